@@ -23,7 +23,7 @@ import numpy as np
 import workloads
 from workloads import Workload
 
-from simulator.ir.trace import Trace
+from simulator.trace.events import Trace
 
 
 class Row(NamedTuple):

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.dialects import stage
-from simulator.ir.arguments import ArgumentSpec, TensorSpec
-from simulator.ir.chips import CHIPS
-from simulator.ir.dtypes import BITS
-from simulator.ir.verify import verify
+from simulator.compiler.ir.arguments import ArgumentSpec, TensorSpec
+from simulator.compiler.ir.verify import verify
+from simulator.frontends import stage
+from simulator.isa.chips import CHIPS
+from simulator.isa.dtypes import BITS
 from simulator.machine import GlobalTensor, Limits, run
 
 

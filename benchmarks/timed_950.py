@@ -6,8 +6,8 @@ Each is launched on all of its blocks, but only block 0 works: the others would 
 from timed import Timed
 from workloads import tile
 
-from simulator.dialects import tla
-from simulator.ir.arguments import dense_tensor
+from simulator.compiler.ir.arguments import dense_tensor
+from simulator.frontends import tla
 
 SIZE = 8192
 HALF_LANES = 128

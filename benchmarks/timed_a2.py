@@ -5,8 +5,8 @@ Each is launched on all of its blocks, but only block 0 works: it has the larges
 
 from timed import Timed
 
-from simulator.host.names import install
-from simulator.ir.arguments import ConstantSpec, dense_tensor
+from simulator.compiler.ir.arguments import ConstantSpec, dense_tensor
+from simulator.frontends.host.names import install
 
 install()
 import asc  # noqa: E402

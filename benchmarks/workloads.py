@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.dialects import stage, tla
-from simulator.ir.arguments import dense_tensor
-from simulator.ir.trace import Trace
-from simulator.ir.verify import verify
+from simulator.compiler.ir.arguments import dense_tensor
+from simulator.compiler.ir.verify import verify
+from simulator.frontends import stage, tla
 from simulator.machine import GlobalTensor, Limits, run
+from simulator.trace.events import Trace
 
 TILE, K_STEPS, LANES, THREADS = 128, 4, 64, 2048
 SPLIT_ROWS = tla.params.L0C2UBMode.SPLIT_M

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.ir.arguments import ArgumentSpec, ConstantSpec, ScalarSpec, TensorSpec, dense_tensor
-from simulator.ir.diagnostics import Diagnostic, fault
-from simulator.ir.dtypes import BITS
-from simulator.ir.layouts import LAYOUTS
-from simulator.ir.program import Location, Program
-from simulator.ir.trace import Trace
+from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, ScalarSpec, TensorSpec, dense_tensor
+from simulator.compiler.ir.program import Program
+from simulator.diagnostics import Diagnostic, Location
+from simulator.errors import fault
+from simulator.isa.dtypes import BITS
+from simulator.isa.layouts import LAYOUTS
+from simulator.trace.events import Trace
 
 __all__ = [
     "Case",

@@ -13,10 +13,11 @@ from grader.content import CONTENT, translated
 from grader.hints import Hints, read_hints
 from grader.manifest import Table
 from grader.submission import Submission, read_file
-from simulator.ir.arguments import TensorSpec
-from simulator.ir.chips import CHIPS
-from simulator.ir.diagnostics import CODES, NO_VERDICT, fault
-from simulator.ir.program import DIALECTS
+from simulator.compiler.ir.arguments import TensorSpec
+from simulator.compiler.ir.program import DIALECTS
+from simulator.diagnostics import CODES, NO_VERDICT
+from simulator.errors import fault
+from simulator.isa.chips import CHIPS
 
 if TYPE_CHECKING:
     from grader.cases import Case

@@ -6,7 +6,7 @@ import numpy as np
 
 from grader.cases import Data, Run, Tolerance, Write
 from grader.judging.results import mismatches
-from simulator.ir.trace import Event, Trace
+from simulator.trace.events import Event, Trace
 
 __all__ = ["hands_over", "stores"]
 

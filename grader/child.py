@@ -17,12 +17,12 @@ from typing import Any
 
 from grader.limits import STAGING_CPU_SECONDS, STAGING_MEMORY, STAGING_WALL_SECONDS
 from grader.patching import OwnCode
-from simulator.dialects import stage
-from simulator.host import names
-from simulator.ir.arguments import spec_from_data
-from simulator.ir.diagnostics import Diagnostic, KernelError, fault
-from simulator.ir.program import Line, Location
-from simulator.ir.serial import to_data
+from simulator.compiler.ir.arguments import spec_from_data
+from simulator.compiler.ir.serial import to_data
+from simulator.diagnostics import Diagnostic, Line, Location
+from simulator.errors import KernelError, fault
+from simulator.frontends import PACKAGES, stage
+from simulator.frontends.host import names
 
 if sys.platform != "win32":
     import resource
@@ -69,7 +69,7 @@ def preload(dialect: str) -> None:
     """Does the imports that need no request, while the parent is busy with its own."""
     names.install()
     with contextlib.suppress(ImportError):  # `stage` reports it.
-        importlib.import_module(f"simulator.dialects.{dialect}.entry")
+        importlib.import_module(f"{PACKAGES[dialect]}.entry")
 
 
 def answers(request: Request, before_step: Callable[[], None] = lambda: None) -> Iterator[str]:

@@ -13,7 +13,7 @@ from typing import NoReturn
 from grader.language import code_of, explain_escapes, preferred_language
 from grader.output.terminal import Terminal
 from grader.verdict import FAILED, Verdict
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 from simulator.messages import catalogue, languages, speaking
 
 # Each names a module in `grader.commands`, and has the term `command-<name>` in the catalogue.

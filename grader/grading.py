@@ -10,14 +10,15 @@ from grader.isolation import ChildStager, Stager
 from grader.limits import CASE_CPU_SECONDS, MAX_PRINTED_BYTES
 from grader.submission import Submission, read_submission
 from grader.verdict import Verdict
-from simulator.ir.arguments import spec_to_data
-from simulator.ir.diagnostics import Diagnostic, KernelError
+from simulator.compiler.ir.arguments import spec_to_data
+from simulator.diagnostics import Diagnostic
+from simulator.errors import KernelError
 from simulator.messages import catalogue, speaking
 
 if TYPE_CHECKING:
     from grader.cases import Case
     from grader.replies import Refusal
-    from simulator.ir.program import Program
+    from simulator.compiler.ir.program import Program
 
 __all__ = ["Options", "grade", "grade_path"]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.manifest import Table
-from simulator.ir.diagnostics import CODES
+from simulator.diagnostics import CODES
 
 
 class TodoHints(NamedTuple):

@@ -16,7 +16,7 @@ from typing import IO, Any, Protocol
 
 from grader import limits
 from grader.content import PACKAGE
-from simulator.ir.diagnostics import KernelError, fault
+from simulator.errors import KernelError, fault
 
 CHILD_SETTINGS = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONIOENCODING": "utf-8:replace"}
 _FIND_US = "import sys, importlib; sys.path.insert(0, sys.argv[1]);"

@@ -8,7 +8,7 @@ from typing import TextIO
 
 from grader.learning.workspace import Workspace
 from grader.output.terminal import Terminal, warn
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
 from simulator.messages import catalogue, languages
 
 LANGUAGE_VARIABLE = "NPU_DOJO_LANG"

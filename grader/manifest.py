@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from simulator.ir.diagnostics import KernelError, fault
+from simulator.errors import KernelError, fault
 
 _REQUIRED: Any = object()
 _KINDS = {str: "toml-text", int: "toml-integer", list: "toml-list", dict: "toml-table"}

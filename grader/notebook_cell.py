@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.submission import MAX_SOURCE_BYTES, Submission, read_bytes
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 if TYPE_CHECKING:
     from grader.challenge import Challenge

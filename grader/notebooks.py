@@ -16,7 +16,7 @@ from grader.challenge import Challenge, course_folders, find_challenge
 from grader.content import CONTENT, PACKAGE
 from grader.language import LANGUAGE_VARIABLE
 from grader.learning.statements import with_figures_inside
-from simulator.ir.diagnostics import KernelError, fault
+from simulator.errors import KernelError, fault
 from simulator.messages import catalogue, languages
 
 TOUR = "00_tour.ipynb"

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from types import FunctionType
 from typing import Any
 
-from simulator.ir.diagnostics import Diagnostic, KernelError
+from simulator.diagnostics import Diagnostic
+from simulator.errors import KernelError
 
 _OURS = ("grader.", "simulator.")
 

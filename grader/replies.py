@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from grader.challenge import Challenge
 from grader.limits import MAX_FAULT_BYTES
-from simulator.dialects import runnable
-from simulator.ir.arguments import ArgumentSpec, ScalarSpec, TensorSpec
-from simulator.ir.diagnostics import CODES, Diagnostic, KernelError, Note, fault
-from simulator.ir.dtypes import INTEGERS
-from simulator.ir.program import Program
-from simulator.ir.serial import from_data, malformed, read_location
-from simulator.ir.verify import verify
+from simulator.compiler.ir.arguments import ArgumentSpec, ScalarSpec, TensorSpec
+from simulator.compiler.ir.program import Program
+from simulator.compiler.ir.serial import from_data, malformed, read_location
+from simulator.compiler.ir.verify import verify
+from simulator.diagnostics import CODES, Diagnostic, Note
+from simulator.errors import KernelError, fault
+from simulator.frontends import runnable
+from simulator.isa.dtypes import INTEGERS
 from simulator.messages import catalogue
 
 _STAGING_CODES = frozenset(CODES) - {"usage", "todo-open"}

@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from grader.cases import Requirement, Run
-from simulator.ir.diagnostics import Diagnostic, Note
-from simulator.ir.footprint import Footprint
-from simulator.ir.trace import Event, Trace
+from simulator.diagnostics import Diagnostic, Note
+from simulator.isa.footprint import Footprint
+from simulator.trace.events import Event, Trace
 
 __all__ = [
     "busy_blocks",

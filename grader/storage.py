@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from simulator.ir.diagnostics import fault
-from simulator.ir.program import Line
+from simulator.diagnostics import Line
+from simulator.errors import fault
 
 if TYPE_CHECKING:
     from grader.challenge import Challenge

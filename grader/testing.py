@@ -9,7 +9,7 @@ from grader.grading import Options, grade_path
 from grader.output.summary import show_verdict
 from grader.output.terminal import Terminal
 from grader.verdict import FAILED, Verdict
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
 
 __all__ = ["NotJudgedError", "assert_passes"]
 

@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from simulator.ir.diagnostics import Diagnostic, fault
-from simulator.ir.program import Location, Program
+from simulator.compiler.ir.program import Program
+from simulator.diagnostics import Diagnostic, Location
+from simulator.errors import fault
 from simulator.messages import Catalogue, catalogue
 
 if TYPE_CHECKING:
     from grader.challenge import Challenge
     from grader.submission import Submission
-    from simulator.ir.trace import Trace
+    from simulator.trace.events import Trace
 
 SCHEMA = 1
 PASSED, FAILED, WRONG_USAGE, NOT_JUDGED = range(4)
@@ -67,7 +68,7 @@ class Verdict(NamedTuple):
         """Returns a trace that is ready for the views: of the first fault's case, or else of the longest."""
         from dataclasses import replace
 
-        from simulator.ir.trace import Trace
+        from simulator.trace.events import Trace
 
         case = case or next((diagnostic.case for diagnostic in self.diagnostics if diagnostic.case), None)
         ran = [result for result in self.cases if result.trace]

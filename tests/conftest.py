@@ -62,7 +62,7 @@ def browser():
 def vendor():
     """Returns `ask_vendor`, where the vendor's compiler is installed."""
     from grader.vendor import ask_vendor, require_vendor
-    from simulator.ir.diagnostics import KernelError
+    from simulator.errors import KernelError
 
     try:
         require_vendor()

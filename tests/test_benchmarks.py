@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from simulator.dialects import stage
-from simulator.ir.verify import verify
+from simulator.compiler.ir.verify import verify
+from simulator.frontends import stage
 
 
 @pytest.fixture

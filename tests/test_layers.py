@@ -10,13 +10,14 @@ import pytest
 ROOT = Path(__file__).parent.parent
 LAYERS = [
     ("grader",),
-    ("simulator.host",),
+    ("simulator.host", "simulator.ir"),  # released import paths
     ("simulator.views",),
-    ("simulator.dialects",),
-    ("simulator.lowering",),
-    ("simulator.staging",),
-    ("simulator.machine",),
-    ("simulator.ir", "simulator.messages"),
+    ("simulator.frontends",),
+    ("simulator.compiler", "simulator.machine", "simulator.trace"),
+    ("simulator.isa",),
+    ("simulator.errors",),
+    ("simulator.messages",),
+    ("simulator.diagnostics",),
 ]
 SOURCES = sorted(path for package in ("grader", "simulator") for path in (ROOT / package).rglob("*.py"))
 

@@ -13,8 +13,8 @@ from grader.challenge import find_challenge
 from grader.language import preferred_language
 from grader.output.terminal import plain
 from grader.verdict import WRONG_USAGE, Verdict
-from simulator.host import names
-from simulator.ir.diagnostics import KernelError, fault
+from simulator.errors import KernelError, fault
+from simulator.frontends.host import names
 from simulator.messages import catalogue, languages, speak, speaking
 
 __all__ = ["Graded", "KernelError", "Simulated", "grade", "simulate", "use_simulator"]

@@ -4,10 +4,10 @@ import sys
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from simulator.ir.program import Line, Location
+from simulator.diagnostics import Line, Location
 
 if TYPE_CHECKING:
-    from simulator.ir.trace import Trace
+    from simulator.trace.events import Trace
 
 
 def name_cells(trace: "Trace") -> None:

@@ -17,7 +17,7 @@ from grader.learning.learner import Learner
 from grader.notebook_cell import kernel_text
 from grader.output.terminal import Terminal
 from grader.submission import Submission
-from simulator.ir.diagnostics import KernelError, fault
+from simulator.errors import KernelError, fault
 from simulator.messages import catalogue, languages
 
 

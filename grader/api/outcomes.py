@@ -15,7 +15,7 @@ from grader.verdict import Verdict, diagnostic_json
 from simulator.messages import catalogue
 
 if TYPE_CHECKING:
-    from simulator.ir.trace import Trace
+    from simulator.trace.events import Trace
 
 __all__ = ["Graded", "Simulated"]
 

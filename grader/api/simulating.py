@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from grader.api.cell_names import name_cells
-from simulator.host.arrays import host_array
-from simulator.host.launch import compile_kernel, launch, sources_of
-from simulator.host.observer import Observer, observing
-from simulator.host.tla_arguments import Binding, is_constant, spec_of
-from simulator.ir.arguments import ArgumentSpec, ConstantSpec, dense_tensor
-from simulator.ir.diagnostics import Diagnostic, KernelError, fault
-from simulator.ir.trace import Trace
+from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, dense_tensor
+from simulator.diagnostics import Diagnostic
+from simulator.errors import KernelError, fault
+from simulator.frontends import PACKAGES
+from simulator.frontends.host.arrays import host_array
+from simulator.frontends.host.launching import compile_kernel, launch, sources_of
+from simulator.frontends.host.observer import Observer, observing
+from simulator.frontends.tla.host.arguments import Binding, is_constant, spec_of
+from simulator.trace.events import Trace
 
 
 class _Recorder(Observer):
@@ -48,7 +50,7 @@ def traced(kernel: Any, arguments: tuple[Any, ...], blocks: int) -> Trace:
 def _launcher_of(kernel: Any) -> Callable[[Any, tuple[Any, ...], int], None]:
     """Each dialect's decorator returns an object of a class of its own."""
     for dialect, launcher in {"tla": _launch_tla, "asc": _launch_asc, "pypto": _launch_pypto}.items():
-        if any(kind.__module__.startswith(f"simulator.dialects.{dialect}.") for kind in type(kernel).__mro__):
+        if any(kind.__module__.startswith(f"{PACKAGES[dialect]}.") for kind in type(kernel).__mro__):
             return launcher
     raise fault("usage.api-not-a-kernel", name=getattr(kernel, "__name__", type(kernel).__name__))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from grader.challenge import FOLDER_NAME, Challenge
 from grader.content import PACKAGE
 from grader.storage import writing
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 FIRST_OWN_NUMBER = 100  # Lower ones would replace bundled challenges, now or later.
 

@@ -13,8 +13,9 @@ from grader.judging.launch import Launch
 from grader.manifest import Table
 from grader.todos import body_of, find_todos, with_bodies
 from grader.verdict import Verdict
-from simulator.ir.diagnostics import CODES, KernelError
-from simulator.ir.program import Program
+from simulator.compiler.ir.program import Program
+from simulator.diagnostics import CODES
+from simulator.errors import KernelError
 from simulator.machine import Limits
 
 PAR_SLACK = 0.1  # Estimates may depend on the inputs.

@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.challenge import COURSE_VARIABLE
 from grader.ci.repository import Repository
 from grader.content import PACKAGE
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 
 def course_of_base(repository: Repository, base: str, course: Path | None, scratch: Path) -> Path | None:

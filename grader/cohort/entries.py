@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from grader.limits import MAX_FOLDER_ENTRIES
 from grader.submission import MAX_SOURCE_BYTES, READERS
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 
 class Entry(NamedTuple):

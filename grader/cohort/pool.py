@@ -17,7 +17,8 @@ from grader import limits
 from grader.cohort.entries import Entry
 from grader.cohort.worker import GRADED, KEPT, UNSTORED, Settings, refusal, store_verdict
 from grader.isolation import CHILD_SETTINGS, python_command
-from simulator.ir.diagnostics import Diagnostic, fault
+from simulator.diagnostics import Diagnostic
+from simulator.errors import fault
 
 _SECONDS_TO_NOTICE = 0.2
 _SECONDS_TO_STOP = 5

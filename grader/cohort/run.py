@@ -18,7 +18,7 @@ from grader.cohort.worker import Settings
 from grader.content import PACKAGE
 from grader.grading import new_seed
 from grader.sandbox import why_unavailable
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 _BAR = "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"  # It has no words.
 

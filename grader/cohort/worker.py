@@ -28,7 +28,8 @@ from grader.sandbox import Sandbox, bare_launch
 from grader.storage import drafted
 from grader.submission import Submission, read_submission
 from grader.verdict import FAILED, PASSED, Verdict
-from simulator.ir.diagnostics import Diagnostic, KernelError, fault
+from simulator.diagnostics import Diagnostic
+from simulator.errors import KernelError, fault
 
 KEPT, GRADED, UNSTORED = "kept", "graded", "unstored"
 

@@ -17,7 +17,7 @@ from grader.cohort.outputs import conclude, totals, write_outputs
 from grader.cohort.run import add_options, edition_of, grade_entries
 from grader.cohort.shards import merged, shard
 from grader.cohort.store import DEFAULT_FOLDER, Result, Store
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 _MOST_LISTED = 20
 

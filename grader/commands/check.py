@@ -12,7 +12,7 @@ from grader.cli import Parser, natural, print_json
 from grader.grading import diagnostic_for
 from grader.output.terminal import Terminal
 from grader.verdict import FAILED, PASSED, diagnostic_json
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
 from simulator.messages import Catalogue
 
 

@@ -8,7 +8,8 @@ from grader.cli import Parser
 from grader.grading import Options, grade
 from grader.learning.lessons import EXAMPLES, KernelExample
 from grader.output.terminal import Terminal
-from simulator.ir.diagnostics import CODES, fault
+from simulator.diagnostics import CODES
+from simulator.errors import fault
 
 _CONTEXT = 2
 

@@ -10,7 +10,7 @@ from grader.learning.coaching import Topic, edited_outside, obstacle, topics
 from grader.learning.learner import Learner, offer
 from grader.output.terminal import Terminal
 from grader.verdict import WRONG_USAGE, Verdict
-from simulator.ir.diagnostics import KernelError, fault
+from simulator.errors import KernelError, fault
 
 
 def configure(parser: Parser) -> None:

@@ -16,7 +16,7 @@ from grader.learning.learner import Learner
 from grader.learning.workspace import NOTEBOOKS
 from grader.notebooks import TOUR, fresh_notebook, missing_jupyter, retranslate
 from grader.output.terminal import Terminal, warn
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
 
 
 def configure(parser: Parser) -> None:

@@ -7,7 +7,7 @@ from grader.cli import Parser
 from grader.learning.learner import Learner
 from grader.notebooks import fresh_notebook
 from grader.output.terminal import Terminal
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 
 def configure(parser: Parser) -> None:

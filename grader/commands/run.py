@@ -12,13 +12,14 @@ from grader.output.reports import write_report, write_trace
 from grader.output.terminal import Terminal
 from grader.vendor import Job, ask_vendor, live_job, require_vendor
 from grader.verdict import FAILED, NOT_JUDGED, PASSED, status_of
-from simulator.host.causes import cause_of
-from simulator.host.launch import sources_of
-from simulator.host.observer import Observer, observing
-from simulator.host.script import run_module, run_script
-from simulator.ir.arguments import ArgumentSpec
-from simulator.ir.diagnostics import Diagnostic, KernelError, fault
-from simulator.ir.trace import Trace
+from simulator.compiler.ir.arguments import ArgumentSpec
+from simulator.diagnostics import Diagnostic
+from simulator.errors import KernelError, fault
+from simulator.frontends.host.causes import cause_of
+from simulator.frontends.host.launching import sources_of
+from simulator.frontends.host.observer import Observer, observing
+from simulator.frontends.host.script import run_module, run_script
+from simulator.trace.events import Trace
 
 
 def configure(parser: Parser) -> None:

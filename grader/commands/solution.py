@@ -10,7 +10,7 @@ from grader.learning.learner import Learner
 from grader.learning.statements import read_prose
 from grader.output.terminal import Terminal, plain
 from grader.todos import body_of, find_todos
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 from simulator.messages.text import columns, wrapped
 
 _MARKER = r" *(?:[-*]|[0-9]+\.) "

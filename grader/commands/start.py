@@ -10,7 +10,7 @@ from grader.learning import editor
 from grader.learning.learner import Learner, offer, ways_to_work
 from grader.learning.statements import figures
 from grader.output.terminal import Terminal, warn
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
 from simulator.messages import languages
 
 

@@ -15,7 +15,7 @@ from grader.output.reports import write_report
 from grader.output.summary import show_verdict
 from grader.output.terminal import Terminal, plain
 from grader.submission import kernel_file
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 _POLL_SECONDS = 0.15
 _CLEAR = "\x1b[H\x1b[2J"

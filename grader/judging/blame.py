@@ -11,8 +11,8 @@ from grader.replies import Refusal
 from grader.submission import Submission
 from grader.todos import Todo, block_at, body_of, find_todos, given_code, renamings, shares_names
 from grader.verdict import TodoState
-from simulator.ir.diagnostics import Diagnostic, Note
-from simulator.ir.program import Line, Location, Program
+from simulator.compiler.ir.program import Program
+from simulator.diagnostics import Diagnostic, Line, Location, Note
 from simulator.machine import Limits
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """A tile that starts outside its parent is legal, and empty. This decides when one explains a failure."""
 
 from grader.verdict import CaseResult
-from simulator.ir.diagnostics import Diagnostic
+from simulator.diagnostics import Diagnostic
 
 OF_MISSING_DATA = frozenset({"uninitialized-read", "output-unwritten", "wrong-result"})
 

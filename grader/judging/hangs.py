@@ -1,7 +1,7 @@
 """Takes a hang out of a program, so that the TODOs which have no part in it can run to their end."""
 
-from simulator.ir.diagnostics import Diagnostic
-from simulator.ir.program import Block, Location, Op, Program, walk
+from simulator.compiler.ir.program import Block, Op, Program, walk
+from simulator.diagnostics import Diagnostic, Location
 
 _WAITS = frozenset({"wait_flag", "cross_wait"})
 _FLAGS = _WAITS | {"set_flag", "cross_set"}

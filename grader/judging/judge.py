@@ -13,8 +13,9 @@ from grader.replies import Refusal
 from grader.submission import Submission
 from grader.todos import find_todos
 from grader.verdict import CaseResult, TodoState, Verdict
-from simulator.ir.diagnostics import Diagnostic, cause_first, fault
-from simulator.ir.program import Program
+from simulator.compiler.ir.program import Program
+from simulator.diagnostics import Diagnostic, cause_first
+from simulator.errors import fault
 from simulator.machine import Limits
 
 if TYPE_CHECKING:

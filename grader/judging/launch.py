@@ -7,9 +7,9 @@ import numpy as np
 
 from grader.cases import Case, Constant, Data, Input, Output, Run, Scalar, Tensor
 from grader.judging.tensors import Placement, to_raw, to_values
-from simulator.ir.diagnostics import KernelError, fault
-from simulator.ir.dtypes import INTEGERS
-from simulator.ir.program import Program
+from simulator.compiler.ir.program import Program
+from simulator.errors import KernelError, fault
+from simulator.isa.dtypes import INTEGERS
 from simulator.machine import GlobalTensor, Limits, run
 
 

@@ -9,9 +9,9 @@ from grader.cases import Data, Input, Output, Tolerance
 from grader.hints import Advice
 from grader.judging.launch import Launch, Placed
 from grader.judging.tensors import to_raw, to_values
-from simulator.ir.diagnostics import Diagnostic, Note
-from simulator.ir.footprint import Footprint
-from simulator.ir.trace import Comparison, Trace
+from simulator.diagnostics import Diagnostic, Note
+from simulator.isa.footprint import Footprint
+from simulator.trace.events import Comparison, Trace
 
 
 def mismatches(

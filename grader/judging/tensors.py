@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from simulator.ir.arguments import TensorSpec
-from simulator.ir.dtypes import FP4, INTEGERS, size_of
-from simulator.ir.layouts import LAYOUTS, axes_of, ceil_div, element_offset, round_up
-from simulator.machine.formats import STORAGE, decode, encode, pack_nibbles, unpack_nibbles
+from simulator.compiler.ir.arguments import TensorSpec
+from simulator.isa.dtypes import FP4, INTEGERS, size_of
+from simulator.isa.formats import STORAGE, decode, encode, pack_nibbles, unpack_nibbles
+from simulator.isa.layouts import LAYOUTS, axes_of, ceil_div, element_offset, round_up
 
 _NATIVE = INTEGERS | {"f16", "f32"}  # NumPy has these types itself.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from grader.hints import Hints
 from grader.todos import block_at, find_todos, given_code
 from grader.verdict import FAILED, Verdict
-from simulator.ir.diagnostics import Diagnostic
+from simulator.diagnostics import Diagnostic
 
 
 class Topic(NamedTuple):

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader import storage
 from grader.content import PACKAGE
 from grader.learning.stubs import stub_of
-from simulator.host.names import MODULES
+from simulator.frontends.host.names import MODULES
 from simulator.messages import catalogue
 
 _MARK = "npu-dojo: generated."
@@ -47,6 +47,6 @@ def kernel_modules() -> list[str]:
     packages = {
         module.partition(".")[0]
         for module, sources in MODULES.items()
-        if any(source.startswith("simulator.dialects.") for source in sources)
+        if any(not source.startswith("simulator.frontends.host.") for source in sources)
     }
     return [module for module in MODULES if module.partition(".")[0] in packages]

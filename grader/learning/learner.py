@@ -7,7 +7,7 @@ from grader.learning.progress import Progress
 from grader.learning.workspace import Workspace
 from grader.output.terminal import Terminal, warn
 from grader.verdict import FAILED, Verdict
-from simulator.ir.diagnostics import KernelError, fault
+from simulator.errors import KernelError, fault
 
 
 class Learner:

@@ -9,7 +9,7 @@ from grader import storage
 from grader.challenge import Challenge
 from grader.learning.workspace import Workspace
 from grader.verdict import FAILED, PASSED, Verdict
-from simulator.ir.diagnostics import KernelError, fault
+from simulator.errors import KernelError, fault
 
 FORMAT_VERSION = 1
 

@@ -12,7 +12,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from simulator.host.names import MODULES
+from simulator.frontends.host.names import MODULES
 
 _DOTTED = re.compile(r"\b((?:simulator|collections|numpy)(?:\.[a-z_]\w*)*)\.\w+")
 _UNSPEAKABLE = re.compile(r"""[<~'"]|(?<![.\w])(?!Any\b|None\b)[A-Z]""")  # A stub imports no such name.

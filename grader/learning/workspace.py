@@ -10,7 +10,7 @@ from grader import storage
 from grader.challenge import Challenge
 from grader.manifest import Table
 from grader.submission import kernel_file, read_submission
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
 from simulator.messages import languages
 
 STATE = ".npu-dojo"

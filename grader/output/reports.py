@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.storage import writing
-from simulator.ir.diagnostics import fault
+from simulator.errors import fault
 
 if TYPE_CHECKING:
-    from simulator.ir.trace import Trace
+    from simulator.trace.events import Trace
 
 
 def write_report(trace: "Trace", path: Path, language: str) -> None:

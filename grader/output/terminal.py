@@ -7,8 +7,8 @@ import sys
 from collections.abc import Mapping
 from typing import TextIO
 
-from simulator.ir.diagnostics import Diagnostic, KernelError
-from simulator.ir.program import Line, Location
+from simulator.diagnostics import Diagnostic, Line, Location
+from simulator.errors import KernelError
 from simulator.messages import catalogue
 from simulator.messages.text import columns, wrapped
 

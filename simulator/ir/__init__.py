@@ -1,1 +1,1 @@
-"""Plain data that every layer shares. Staging imports only the modules that need no NumPy."""
+"""Released import paths, kept for challenges that use them."""

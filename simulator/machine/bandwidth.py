@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 
-from simulator.ir.chips import GlobalMemory
-from simulator.ir.layouts import round_up
-from simulator.ir.trace import Access
+from simulator.isa.chips import GlobalMemory
+from simulator.isa.layouts import round_up
+from simulator.trace.events import Access
 
 _MOST_SPELLS = 128
 

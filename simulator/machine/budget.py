@@ -3,8 +3,8 @@
 import time
 from typing import NamedTuple
 
-from simulator.ir.diagnostics import fault
-from simulator.ir.program import Location
+from simulator.diagnostics import Location
+from simulator.errors import fault
 
 _STEPS_BETWEEN_CHECKS = 10_000
 INSTRUCTIONS_BETWEEN_CHECKS = 16

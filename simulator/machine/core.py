@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from simulator.ir.diagnostics import Diagnostic, KernelError, fault
-from simulator.ir.program import Op, View
-from simulator.ir.serial import malformed
-from simulator.ir.trace import Lane
+from simulator.compiler.ir.program import Op, View
+from simulator.compiler.ir.serial import malformed
+from simulator.diagnostics import Diagnostic
+from simulator.errors import KernelError, fault
 from simulator.machine.bandwidth import Share
 from simulator.machine.instructions import Instruction, Pipe
 from simulator.machine.local_sync import LocalSync
@@ -15,6 +15,7 @@ from simulator.machine.pool import Pool
 from simulator.machine.queues import Queues
 from simulator.machine.storage import Storage
 from simulator.machine.unit_flags import UnitFlags
+from simulator.trace.events import Lane
 
 if TYPE_CHECKING:
     from simulator.machine.launch import Launch

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from simulator.ir.chips import Chip, Route
-from simulator.ir.layouts import FRACTAL_ROWS, c0_of, ceil_div, round_up
-from simulator.ir.trace import Access
+from simulator.isa.chips import Chip, Route
+from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, round_up
+from simulator.trace.events import Access
 
 if TYPE_CHECKING:
     from simulator.machine.core import Core

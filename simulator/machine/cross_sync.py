@@ -4,8 +4,9 @@ from collections import defaultdict
 from functools import partial
 from typing import TYPE_CHECKING
 
-from simulator.ir.diagnostics import Context, Diagnostic, fault
-from simulator.ir.program import CrossFlag, Op
+from simulator.compiler.ir.program import CrossFlag, Op
+from simulator.diagnostics import Context, Diagnostic
+from simulator.errors import fault
 from simulator.machine.instructions import Instruction
 from simulator.machine.local_sync import note_at, unbalanced
 from simulator.machine.signals import Notify, Signal, Wait

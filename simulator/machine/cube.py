@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from simulator.ir import dtypes
-from simulator.ir.diagnostics import Context, fault
-from simulator.ir.layouts import FRACTAL_ROWS, SCALE_GROUP, dense_pitch, round_up
-from simulator.ir.program import Op, View
+from simulator.compiler.ir.program import Op, View
+from simulator.diagnostics import Context
+from simulator.errors import fault
+from simulator.isa import dtypes
+from simulator.isa.formats import round_to
+from simulator.isa.layouts import FRACTAL_ROWS, SCALE_GROUP, dense_pitch, round_up
 from simulator.machine import costs
-from simulator.machine.formats import round_to
 from simulator.machine.instructions import Instruction
 from simulator.machine.origins import per_byte, per_element
 from simulator.machine.strided.fractal_rows import FractalRows, before_mmad

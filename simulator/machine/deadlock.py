@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from simulator.ir.diagnostics import Diagnostic, Note
-from simulator.ir.program import walk
+from simulator.compiler.ir.program import walk
+from simulator.diagnostics import Diagnostic, Note
 from simulator.machine.instructions import Instruction
 from simulator.machine.local_sync import note_at
 from simulator.machine.signals import Barrier, Wait

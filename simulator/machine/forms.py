@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from simulator.ir import dtypes
-from simulator.ir.layouts import axes_of, ceil_div
+from simulator.isa import dtypes
+from simulator.isa.layouts import axes_of, ceil_div
 
 _BY_COLUMN = frozenset({"ColumnMajor", "nZ", "nNMxScale", "RowMajorMxScaleB", "ColMajorMxScaleB"})
 _MOST_ORDERED = 4096

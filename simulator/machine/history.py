@@ -5,8 +5,8 @@ from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from simulator.ir.footprint import Footprint
-from simulator.ir.trace import Access, Event
+from simulator.isa.footprint import Footprint
+from simulator.trace.events import Access, Event
 
 if TYPE_CHECKING:
     from simulator.machine.instructions import Instruction

@@ -3,11 +3,11 @@
 from collections import deque
 from typing import TYPE_CHECKING
 
-from simulator.ir.diagnostics import Context
-from simulator.ir.program import Op
-from simulator.ir.trace import Access, Clock, Event
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Context
 from simulator.machine.budget import INSTRUCTIONS_BETWEEN_CHECKS
 from simulator.machine.costs import ISSUE_CYCLES, Cost
+from simulator.trace.events import Access, Clock, Event
 
 if TYPE_CHECKING:
     from simulator.machine.core import Core

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 from numpy.lib.stride_tricks import as_strided
 
-from simulator.ir.chips import CHIPS
-from simulator.ir.diagnostics import Context, Diagnostic
-from simulator.ir.program import Program
-from simulator.ir.trace import Allocation, Trace
+from simulator.compiler.ir.program import Program
+from simulator.diagnostics import Context, Diagnostic
+from simulator.isa.chips import CHIPS
 from simulator.machine.budget import Budget, Limits
 from simulator.machine.cross_sync import CrossSync
 from simulator.machine.memory import UNWRITTEN, Memory, Region
@@ -19,6 +18,7 @@ from simulator.machine.origins import Origins
 from simulator.machine.prepared import prepare
 from simulator.machine.races import Races
 from simulator.machine.vector.invariants import Invariants
+from simulator.trace.events import Allocation, Trace
 
 _MAX_REPEATS = 8
 _MAX_DIAGNOSTICS = 100

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from simulator.ir.diagnostics import Context, Diagnostic, KernelError, Note
-from simulator.ir.program import Op
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Context, Diagnostic, Note
+from simulator.errors import KernelError
 from simulator.machine.instructions import Instruction
 from simulator.machine.signals import Notify, Signal, Wait
 

@@ -6,11 +6,11 @@ A shadow byte is `WRITTEN`, `UNWRITTEN`, or the number of the read that let unwr
 
 import numpy as np
 
-from simulator.ir.diagnostics import Diagnostic, KernelError, Note, Span
-from simulator.ir.footprint import Footprint
-from simulator.ir.program import Location
-from simulator.ir.trace import Allocation
+from simulator.diagnostics import Diagnostic, Location, Note, Span
+from simulator.errors import KernelError
+from simulator.isa.footprint import Footprint
 from simulator.machine.history import History
+from simulator.trace.events import Allocation
 
 WRITTEN, UNWRITTEN = 0, 1
 JUNK = 0xFF  # what unwritten memory holds: NaN in most floating formats, so that it shows

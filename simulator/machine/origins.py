@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, Diagnostic, Note
-from simulator.ir.footprint import Footprint
-from simulator.ir.program import Location
+from simulator.diagnostics import Context, Diagnostic, Location, Note
+from simulator.isa.footprint import Footprint
 from simulator.machine.memory import UNWRITTEN, Region
 
 BEYOND_TILE = 255  # lanes that a register load took from past its tile; see `vector.loads`

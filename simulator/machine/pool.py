@@ -3,12 +3,13 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from simulator.ir.diagnostics import Context, Diagnostic, KernelError, Note, fault
-from simulator.ir.dtypes import BLOCK_BYTES
-from simulator.ir.layouts import round_up
-from simulator.ir.program import Location, Op, View
-from simulator.ir.trace import Allocation
+from simulator.compiler.ir.program import Op, View
+from simulator.diagnostics import Context, Diagnostic, Location, Note
+from simulator.errors import KernelError, fault
+from simulator.isa.dtypes import BLOCK_BYTES
+from simulator.isa.layouts import round_up
 from simulator.machine.memory import Memory, Region
+from simulator.trace.events import Allocation
 
 if TYPE_CHECKING:
     from simulator.machine.core import Core

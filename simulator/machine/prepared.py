@@ -2,9 +2,9 @@
 
 from functools import cached_property, lru_cache, partial
 
-from simulator.ir.diagnostics import Diagnostic
-from simulator.ir.placement import Placed, over_capacity, place
-from simulator.ir.program import Program, walk
+from simulator.compiler.ir.placement import Placed, over_capacity, place
+from simulator.compiler.ir.program import Program, walk
+from simulator.diagnostics import Diagnostic
 from simulator.machine.stream import Stream, compile_stream
 
 

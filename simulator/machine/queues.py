@@ -7,8 +7,9 @@ taking it out and allocating it again wait.
 from collections import deque
 from typing import TYPE_CHECKING, NamedTuple
 
-from simulator.ir.diagnostics import Context, Diagnostic, KernelError, Note
-from simulator.ir.program import Op
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Context, Diagnostic, Note
+from simulator.errors import KernelError
 from simulator.machine.signals import Notify, Signal, Wait
 
 if TYPE_CHECKING:

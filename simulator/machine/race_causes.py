@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from simulator.ir.diagnostics import Diagnostic, Note
-from simulator.ir.trace import Access, Event
+from simulator.diagnostics import Diagnostic, Note
+from simulator.trace.events import Access, Event
 
 _RELEASES = {"wait_flag": "set_flag", "lock": "unlock", "cross_wait": "cross_set"}
 _REACH = 2_000  # events searched on either side of a race

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from simulator.ir.diagnostics import Diagnostic, Note, Span
-from simulator.ir.trace import Allocation, Event, Lane
+from simulator.diagnostics import Diagnostic, Note, Span
 from simulator.machine.history import History, Record
 from simulator.machine.instructions import Instruction
 from simulator.machine.queues import Handover
+from simulator.trace.events import Allocation, Event, Lane
 
 if TYPE_CHECKING:
     from simulator.machine.launch import Launch

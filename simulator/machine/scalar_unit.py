@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from simulator.ir import dtypes
-from simulator.ir.diagnostics import Context, Diagnostic, KernelError, Note, fault
-from simulator.ir.footprint import Footprint
-from simulator.ir.program import Location, Op
-from simulator.ir.serial import malformed
-from simulator.ir.trace import Access, Printed
-from simulator.machine.arithmetic import elementwise, stored
+from simulator.compiler.ir.program import Op
+from simulator.compiler.ir.serial import malformed
+from simulator.diagnostics import Context, Diagnostic, Location, Note
+from simulator.errors import KernelError, fault
+from simulator.isa import dtypes
+from simulator.isa.arithmetic import elementwise, stored
+from simulator.isa.footprint import Footprint
+from simulator.isa.formats import STORAGE, decode
 from simulator.machine.costs import Cost
-from simulator.machine.formats import STORAGE, decode
 from simulator.machine.instructions import Instruction
 from simulator.machine.memory import Region
 from simulator.machine.tiles import Tile
+from simulator.trace.events import Access, Printed
 
 if TYPE_CHECKING:
     from simulator.machine.core import Core

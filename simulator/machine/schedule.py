@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from simulator.ir.diagnostics import Diagnostic, KernelError, cause_first
-from simulator.ir.program import Program
-from simulator.ir.trace import Trace
+from simulator.compiler.ir.program import Program
+from simulator.diagnostics import Diagnostic, cause_first
+from simulator.errors import KernelError
 from simulator.machine import deadlock, scalar_unit
 from simulator.machine.bandwidth import Share
 from simulator.machine.budget import Limits
@@ -17,6 +17,7 @@ from simulator.machine.launch import GlobalTensor, Launch
 from simulator.machine.memory import UNWRITTEN
 from simulator.machine.race_causes import nearest_first
 from simulator.machine.storage import Storage
+from simulator.trace.events import Trace
 
 _DEFAULT_LIMITS = Limits()
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000

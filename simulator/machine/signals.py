@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from simulator.ir.diagnostics import Context
-from simulator.ir.program import Op
-from simulator.ir.trace import Clock, Event
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Context
 from simulator.machine.instructions import Instruction, merged
+from simulator.trace.events import Clock, Event
 
 if TYPE_CHECKING:
     from simulator.machine.core import Core

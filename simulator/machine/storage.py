@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simulator.ir.dtypes import BLOCK_BYTES
-from simulator.ir.layouts import round_up
-from simulator.ir.trace import Allocation
+from simulator.isa.dtypes import BLOCK_BYTES
+from simulator.isa.layouts import round_up
 from simulator.machine.memory import JUNK, Memory, Region
+from simulator.trace.events import Allocation
 
 if TYPE_CHECKING:
     from simulator.machine.launch import Launch

@@ -9,10 +9,10 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from simulator.ir import dtypes
-from simulator.ir.diagnostics import fault
-from simulator.ir.ops import OPS
-from simulator.ir.program import Block, Op, Program, walk
+from simulator.compiler.ir.ops import OPS
+from simulator.compiler.ir.program import Block, Op, Program, walk
+from simulator.errors import fault
+from simulator.isa import dtypes
 from simulator.machine import local_sync, scalar_unit
 from simulator.machine.core import Core
 from simulator.machine.cube import mmad

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, KernelError, fault
-from simulator.ir.footprint import Footprint, footprint_of
-from simulator.ir.layouts import ceil_div
-from simulator.ir.program import Location, View
-from simulator.ir.trace import Access
-from simulator.machine.formats import STORAGE, decode, pack_nibbles, unpack_nibbles
+from simulator.compiler.ir.program import View
+from simulator.diagnostics import Context, Location
+from simulator.errors import KernelError, fault
+from simulator.isa.footprint import Footprint, footprint_of
+from simulator.isa.formats import STORAGE, decode, pack_nibbles, unpack_nibbles
+from simulator.isa.layouts import ceil_div
 from simulator.machine.forms import Window, form_of, matching_windows
 from simulator.machine.memory import Region
 from simulator.machine.origins import Origins, per_byte
+from simulator.trace.events import Access
 
 _MAX_LINES = 1 << 24
 

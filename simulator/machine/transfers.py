@@ -4,18 +4,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simulator.ir import dtypes
-from simulator.ir.diagnostics import Context, KernelError, Note, fault
-from simulator.ir.layouts import FRACTAL_ROWS, LINEAR, c0_of, round_up
-from simulator.ir.program import Op, View
-from simulator.ir.trace import Access
+from simulator.compiler.ir.program import Op, View
+from simulator.diagnostics import Context, Note
+from simulator.errors import KernelError, fault
+from simulator.isa import dtypes
+from simulator.isa.arithmetic import elementwise
+from simulator.isa.formats import STORAGE, convert, decode
+from simulator.isa.layouts import FRACTAL_ROWS, LINEAR, c0_of, round_up
 from simulator.machine import costs
-from simulator.machine.arithmetic import elementwise
-from simulator.machine.formats import STORAGE, convert, decode
 from simulator.machine.instructions import Instruction
 from simulator.machine.origins import per_byte, per_element
 from simulator.machine.tiles import Tile
 from simulator.machine.unit_flags import FLIP, fractals_of
+from simulator.trace.events import Access
 
 if TYPE_CHECKING:
     from simulator.machine.core import Core

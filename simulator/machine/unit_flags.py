@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simulator.ir.diagnostics import Diagnostic
-from simulator.ir.footprint import Footprint
+from simulator.diagnostics import Diagnostic
+from simulator.isa.footprint import Footprint
 from simulator.machine.instructions import Instruction
 from simulator.machine.local_sync import unbalanced
 

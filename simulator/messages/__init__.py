@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from simulator.ir.diagnostics import Context, Diagnostic, Note
+from simulator.diagnostics import Context, Diagnostic, Note
 
 __all__ = ["Catalogue", "catalogue", "languages", "speak", "speaking", "spoken"]
 

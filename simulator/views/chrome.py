@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from simulator.ir.chips import CHIPS
-from simulator.ir.trace import Event, Trace
+from simulator.isa.chips import CHIPS
+from simulator.trace.events import Event, Trace
 from simulator.views.lanes import Core, arrange, culprits, handovers, role
 from simulator.views.words import Words
 

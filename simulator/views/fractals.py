@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.ir.dtypes import BLOCK_BYTES
-from simulator.ir.layouts import FRACTAL_ROWS, round_up
-from simulator.ir.trace import Rearrangement, Trace
+from simulator.isa.dtypes import BLOCK_BYTES
+from simulator.isa.layouts import FRACTAL_ROWS, round_up
+from simulator.trace.events import Rearrangement, Trace
 from simulator.views.words import Words, clip
 
 __all__ = ["fractal_data", "fractal_picture"]

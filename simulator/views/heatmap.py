@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.ir.footprint import Footprint
-from simulator.ir.trace import Comparison, Trace
+from simulator.isa.footprint import Footprint
+from simulator.trace.events import Comparison, Trace
 
 _LONGEST_SIDE = 256
 _MOST_TILES = 1024

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from simulator.ir.trace import Trace
+from simulator.trace.events import Trace
 from simulator.views.payload import payload
 from simulator.views.words import Words, printable
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import groupby, product
 from typing import NamedTuple
 
-from simulator.ir.program import Location
-from simulator.ir.trace import Event, Lane, Trace
+from simulator.diagnostics import Location
+from simulator.trace.events import Event, Lane, Trace
 from simulator.views.lanes import critical_path, one_block, role
 from simulator.views.words import Words, printable
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from simulator.ir.chips import PIPES
-from simulator.ir.diagnostics import Diagnostic
-from simulator.ir.trace import Event, Lane, Trace
+from simulator.diagnostics import Diagnostic
+from simulator.isa.chips import PIPES
+from simulator.trace.events import Event, Lane, Trace
 
 _ROLES = {
     **dict.fromkeys(("lock", "wait_flag", "cross_wait", "barrier", "unit_wait"), "wait"),

@@ -3,7 +3,7 @@
 from base64 import b64encode
 from html import escape
 
-from simulator.ir.trace import Trace
+from simulator.trace.events import Trace
 from simulator.views.html import page
 from simulator.views.svg import picture
 from simulator.views.words import Words, printable

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.ir.chips import SPACES
-from simulator.ir.footprint import Footprint
-from simulator.ir.trace import Allocation, Event, Trace
+from simulator.isa.chips import SPACES
+from simulator.isa.footprint import Footprint
+from simulator.trace.events import Allocation, Event, Trace
 from simulator.views.lanes import Block, covered
 
 STATES = ("unwritten", "filling", "live", "reading", "dead")

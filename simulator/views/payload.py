@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from simulator.ir.diagnostics import NO_VERDICT, Diagnostic
-from simulator.ir.program import Location
-from simulator.ir.trace import Allocation, Comparison, Event, Trace
+from simulator.diagnostics import NO_VERDICT, Diagnostic, Location
+from simulator.trace.events import Allocation, Comparison, Event, Trace
 from simulator.views import insight, lanes, occupancy
 from simulator.views.fractals import fractal_data
 from simulator.views.heatmap import heatmap

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from math import floor, log10
 
-from simulator.ir.diagnostics import Diagnostic
-from simulator.ir.trace import Event, Trace
+from simulator.diagnostics import Diagnostic
 from simulator.messages.text import columns
+from simulator.trace.events import Event, Trace
 from simulator.views import lanes, occupancy
 from simulator.views.sheet import CELL, WIDTH, Sheet
 from simulator.views.words import Words, core_kind

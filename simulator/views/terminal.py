@@ -2,8 +2,8 @@
 
 from math import ceil
 
-from simulator.ir.trace import Trace
 from simulator.messages.text import columns
+from simulator.trace.events import Trace
 from simulator.views.lanes import Block, Pipe, culprits, one_block, role
 from simulator.views.words import Words, clip
 

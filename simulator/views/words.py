@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from simulator.ir.chips import CHIPS
-from simulator.ir.trace import Allocation, Event, Lane, Trace
+from simulator.isa.chips import CHIPS
 from simulator.messages import catalogue
 from simulator.messages.text import columns
+from simulator.trace.events import Allocation, Event, Lane, Trace
 from simulator.views.lanes import role
 
 if TYPE_CHECKING:

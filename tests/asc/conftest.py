@@ -7,8 +7,8 @@ from itertools import count
 import pytest
 
 import grader
-from simulator.host.observer import Observer, observing
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
+from simulator.frontends.host.observer import Observer, observing
 
 HEAD = """
 import asc

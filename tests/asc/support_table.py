@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from simulator.dialects.asc import GROUPS, adv
-from simulator.dialects.asc.summaries import SUMMARIES
+from simulator.frontends.ascendc.python import GROUPS, adv
+from simulator.frontends.ascendc.python.summaries import SUMMARIES
 from tests.generated import DOCS, regenerated, table
 
 PAGE = DOCS / "asc.md"

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from simulator.dialects.asc.structs import Field, Struct
-from simulator.dialects.asc.values import TYPE_NAMES
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
+from simulator.frontends.ascendc.python.structs import Field, Struct
+from simulator.frontends.ascendc.python.values import TYPE_NAMES
 
 TILING = """
 from asc.language.core.struct import Field, Struct, StructField

@@ -7,7 +7,7 @@ import pytest
 
 import grader
 from grader.challenge import find_challenge
-from simulator.host.observer import Observer, observing
+from simulator.frontends.host.observer import Observer, observing
 from simulator.views.fractals import fractal_picture
 from simulator.views.html import page
 

@@ -10,8 +10,8 @@ import pytest
 
 from grader.cases import Constant
 from grader.challenge import find_challenge
-from simulator.dialects import asc
-from simulator.dialects.asc import adv
+from simulator.frontends.ascendc import python as asc
+from simulator.frontends.ascendc.python import adv
 
 pytestmark = pytest.mark.needs("pyasc")
 NUMPY = {"f16": "float16", "f32": "float32", "i8": "int8", "i32": "int32"}

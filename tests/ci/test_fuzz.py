@@ -14,7 +14,7 @@ from grader.grading import Options, grade
 from grader.isolation import TrustingStager
 from grader.replies import Refusal, read_reply
 from grader.verdict import Verdict
-from simulator.ir.ops import OPS
+from simulator.compiler.ir.ops import OPS
 from simulator.views import html
 
 SCALE, SEED = int(os.environ.get("FUZZ_SCALE", 1)), int(os.environ.get("FUZZ_SEED", 0))

@@ -14,13 +14,13 @@ from grader.challenge import all_challenges
 from grader.judging.launch import Launch
 from grader.replies import Refusal, read_reply
 from grader.verdict import Verdict
-from simulator.ir import dtypes
-from simulator.ir.arguments import ScalarSpec, TensorSpec
-from simulator.ir.chips import CHIPS
-from simulator.ir.diagnostics import KernelError
-from simulator.ir.layouts import LAYOUTS
-from simulator.ir.ops import OPS
-from simulator.ir.program import FORMAT_VERSION, View
+from simulator.compiler.ir.arguments import ScalarSpec, TensorSpec
+from simulator.compiler.ir.ops import OPS
+from simulator.compiler.ir.program import FORMAT_VERSION, View
+from simulator.errors import KernelError
+from simulator.isa import dtypes
+from simulator.isa.chips import CHIPS
+from simulator.isa.layouts import LAYOUTS
 from simulator.machine import Limits
 
 SCALE, SEED = int(os.environ.get("FUZZ_SCALE", 1)), int(os.environ.get("FUZZ_SEED", 0))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from simulator.ir.diagnostics import CODES
+from simulator.diagnostics import CODES
 from simulator.messages import Catalogue, languages
 
 ROOT = Path(__file__).parents[2]

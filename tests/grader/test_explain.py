@@ -2,7 +2,7 @@ import pytest
 
 from grader.authoring.scaffold import template
 from grader.learning.lessons import EXAMPLES, KernelExample
-from simulator.ir.diagnostics import CODES
+from simulator.diagnostics import CODES
 
 KERNELS = {code: example for code, example in EXAMPLES.items() if isinstance(example, KernelExample)}
 

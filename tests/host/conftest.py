@@ -1,3 +1,3 @@
-from simulator.host import names
+from simulator.frontends.host import names
 
 names.install()

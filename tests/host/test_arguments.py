@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
 from tests.host.vector_kernels import MTE2, MTE3, UB, hand_over, matrix
 
 ROWS, COLUMNS = tla.arch.RowMajor, tla.arch.ColumnMajor

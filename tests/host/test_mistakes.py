@@ -4,7 +4,7 @@ import catlass.tla as tla
 import numpy as np
 import pytest
 
-from simulator.host.launch import LaunchError
+from simulator.frontends.host.launching import LaunchError
 from tests.host import cube_kernels as cube
 from tests.host import vector_kernels as vector
 

@@ -15,7 +15,7 @@ from grader.cli import COMMANDS
 from grader.content import CONTENT
 from grader.language import LANGUAGE_VARIABLE, locale_language
 from grader.notebooks import bundled_path
-from simulator.ir.diagnostics import CODES
+from simulator.diagnostics import CODES
 from tests.learner.cells import outputs_of, text_of
 
 HAN = re.compile(r"[\u4e00-\u9fff]")

@@ -10,7 +10,7 @@ import pytest
 import grader
 from grader.challenge import find_challenge
 from grader.content import CONTENT
-from simulator.dialects import tla
+from simulator.frontends import tla
 
 
 @tla.kernel

@@ -6,9 +6,9 @@ import zlib
 
 import numpy as np
 
-from simulator.dialects import stage, tla
-from simulator.ir.arguments import dense_tensor
-from simulator.ir.verify import verify
+from simulator.compiler.ir.arguments import dense_tensor
+from simulator.compiler.ir.verify import verify
+from simulator.frontends import stage, tla
 from simulator.machine import GlobalTensor, run
 from simulator.messages import catalogue
 

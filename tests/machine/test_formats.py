@@ -5,7 +5,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from simulator.machine.formats import STORAGE, convert, decode, encode, pack_nibbles, unpack_nibbles
+from simulator.isa.formats import STORAGE, convert, decode, encode, pack_nibbles, unpack_nibbles
 
 REFERENCES = {
     "f16": (np.float16, 16),

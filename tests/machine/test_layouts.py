@@ -5,14 +5,14 @@ import random
 import numpy as np
 import pytest
 
-from simulator.ir.dtypes import BITS
-from simulator.ir.footprint import Footprint, footprint_of
-from simulator.ir.layouts import dense_pitch, element_offset
-from simulator.ir.program import View
-from simulator.ir.trace import Allocation
+from simulator.compiler.ir.program import View
+from simulator.isa.dtypes import BITS
+from simulator.isa.footprint import Footprint, footprint_of
+from simulator.isa.layouts import dense_pitch, element_offset
 from simulator.machine.memory import Memory, Region
 from simulator.machine.origins import Origins
 from simulator.machine.tiles import Tile
+from simulator.trace.events import Allocation
 
 
 def up(value, multiple):

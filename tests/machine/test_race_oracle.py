@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from simulator.ir.program import Block, Buffer, CrossFlag, Flag, Line, Mutex, Op, Program, View
-from simulator.ir.verify import verify
+from simulator.compiler.ir.program import Block, Buffer, CrossFlag, Flag, Mutex, Op, Program, View
+from simulator.compiler.ir.verify import verify
+from simulator.diagnostics import Line
 from simulator.machine import GlobalTensor, run
 
 SLOT = 64  # f32 elements: one register

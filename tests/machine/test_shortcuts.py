@@ -8,12 +8,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from simulator.ir.chips import ASCEND_950
-from simulator.ir.diagnostics import KernelError
-from simulator.ir.footprint import Footprint, footprint_of
-from simulator.ir.layouts import c0_of, dense_pitch
-from simulator.ir.program import View
-from simulator.ir.trace import Access, Allocation, Event
+from simulator.compiler.ir.program import View
+from simulator.errors import KernelError
+from simulator.isa.chips import ASCEND_950
+from simulator.isa.footprint import Footprint, footprint_of
+from simulator.isa.layouts import c0_of, dense_pitch
 from simulator.machine import Limits
 from simulator.machine.bandwidth import Share
 from simulator.machine.core import Core
@@ -23,6 +22,7 @@ from simulator.machine.origins import Origins
 from simulator.machine.tiles import Tile
 from simulator.machine.vector import hazards
 from simulator.machine.vector.invariants import Invariants
+from simulator.trace.events import Access, Allocation, Event
 from tests.machine.kernels import keys, launch, staged
 
 SIZE = 1 << 15

@@ -2,10 +2,10 @@
 
 import pytest
 
-from simulator.ir.diagnostics import KernelError
-from simulator.ir.ops import OPS
-from simulator.ir.verify import verify
-from simulator.staging.builder import Builder
+from simulator.compiler.ir.ops import OPS
+from simulator.compiler.ir.verify import verify
+from simulator.compiler.staging.builder import Builder
+from simulator.errors import KernelError
 
 
 @pytest.mark.parametrize("name", [name for name, spec in OPS.items() if "space" in spec.attrs])

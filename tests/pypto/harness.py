@@ -4,7 +4,7 @@ import itertools
 import linecache
 import textwrap
 
-from simulator.host import names
+from simulator.frontends.host import names
 
 names.install()
 

@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
-from simulator.dialects.pypto import missing, types
-from simulator.dialects.pypto.tensor import METHODS, Tensor
+from simulator.frontends.pypto import missing, types
+from simulator.frontends.pypto.tensor import METHODS, Tensor
 from tests.generated import DOCS, regenerated, table
 
 PAGE = DOCS / "pypto.md"
@@ -20,7 +20,7 @@ GROUPS = {
 
 
 def offered(*modules):
-    return [name for each in modules for name in import_module(f"simulator.dialects.pypto.{each}").__all__]
+    return [name for each in modules for name in import_module(f"simulator.frontends.pypto.{each}").__all__]
 
 
 def page():

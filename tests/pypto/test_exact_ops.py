@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
 from tests.pypto.harness import run
 from tests.pypto.test_ops import check
 

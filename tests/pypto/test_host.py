@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from simulator.host.causes import cause_of
-from simulator.ir.diagnostics import KernelError
+from simulator.errors import KernelError
+from simulator.frontends.host.causes import cause_of
 from tests.pypto.harness import pypto
 
 

@@ -10,9 +10,9 @@ import pytest
 
 from grader.challenge import find_challenge
 from grader.replies import Refusal, read_reply
-from simulator.dialects import stage
-from simulator.ir.diagnostics import KernelError
-from simulator.ir.serial import to_data
+from simulator.compiler.ir.serial import to_data
+from simulator.errors import KernelError
+from simulator.frontends import stage
 from simulator.messages import catalogue
 from tests.pypto.harness import kernel, pypto
 from tests.pypto.probes import PROBES

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import grader
-from simulator.ir.diagnostics import KernelError
-from simulator.lowering.ordering import Ordering
+from simulator.compiler.lowering.ordering import Ordering
+from simulator.errors import KernelError
 from tests.pypto.harness import kernel, pypto, run
 
 A = np.arange(48, dtype=np.float32).reshape(6, 8)

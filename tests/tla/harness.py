@@ -7,12 +7,12 @@ import zlib
 import ml_dtypes
 import numpy as np
 
-from simulator.dialects import stage
-from simulator.host import names
-from simulator.ir.arguments import ScalarSpec, dense_tensor
-from simulator.ir.diagnostics import KernelError
-from simulator.ir.placement import over_capacity, place
-from simulator.ir.verify import verify
+from simulator.compiler.ir.arguments import ScalarSpec, dense_tensor
+from simulator.compiler.ir.placement import over_capacity, place
+from simulator.compiler.ir.verify import verify
+from simulator.errors import KernelError
+from simulator.frontends import stage
+from simulator.frontends.host import names
 from simulator.machine import GlobalTensor, run
 from simulator.messages import catalogue
 

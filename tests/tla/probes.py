@@ -9,7 +9,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from simulator.ir.arguments import ScalarSpec, dense_tensor
+from simulator.compiler.ir.arguments import ScalarSpec, dense_tensor
 from tests.tla import harness
 
 SPECS = (

@@ -1,14 +1,14 @@
 """Writes the support tables of docs/tla.md."""
 
-from simulator.dialects.tla.access import LOADS, STORES
-from simulator.dialects.tla.registers import CASTS
-from simulator.dialects.tla.transfer import FIXPIPE_TYPES, ROUTE_TYPES
-from simulator.ir.chips import ASCEND_950
-from simulator.ir.diagnostics import KernelError
-from simulator.ir.dtypes import BITS
-from simulator.ir.ops import OPS
-from simulator.ir.program import walk
-from simulator.ir.verify import mmad_accumulator
+from simulator.compiler.ir.ops import OPS
+from simulator.compiler.ir.program import walk
+from simulator.compiler.ir.verify import mmad_accumulator
+from simulator.errors import KernelError
+from simulator.frontends.tla.access import LOADS, STORES
+from simulator.frontends.tla.registers import CASTS
+from simulator.frontends.tla.transfer import FIXPIPE_TYPES, ROUTE_TYPES
+from simulator.isa.chips import ASCEND_950
+from simulator.isa.dtypes import BITS
 from tests.generated import DOCS, regenerated, table
 from tests.tla.harness import compiled, source
 

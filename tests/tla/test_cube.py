@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from simulator.ir.arguments import dense_tensor
+from simulator.compiler.ir.arguments import dense_tensor
 from tests.tla.harness import NUMPY, edited, faults, integers, runs, same
 
 MATMUL = """

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from simulator.dialects import tla
-from simulator.host.launch import launch
+from simulator.frontends import tla
+from simulator.frontends.host.launching import launch
 from tests.tla.harness import compiled, integers, same, spec_of
 from tests.tla.support_table import PAGE, page
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from simulator.dialects.tla.numeric import type_name
-from simulator.dialects.tla.registers import CASTS
+from simulator.frontends.tla.numeric import type_name
+from simulator.frontends.tla.registers import CASTS
 from tests.tla.harness import NUMPY, faults, integers, runs, same
 
 # The tensors are bytes in GM, since some lane types cannot be copied under their own name.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from grader.vendor import Job
-from simulator.ir.arguments import dense_tensor
+from simulator.compiler.ir.arguments import dense_tensor
 from tests.tla import probes
 from tests.tla.harness import faults, objection, runs, source
 

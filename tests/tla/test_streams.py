@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from simulator.ir.arguments import dense_tensor
-from simulator.ir.diagnostics import KernelError
+from simulator.compiler.ir.arguments import dense_tensor
+from simulator.errors import KernelError
 from tests.tla.harness import NUMPY, edited, faults, integers, runs, same, simulate
 
 DOUBLING = """

@@ -10,8 +10,8 @@ import pytest
 from grader.challenge import all_challenges, find_challenge
 from grader.cli import main
 from grader.vendor import Job, live_job, submission_jobs
-from simulator.host import names
-from simulator.ir.arguments import ConstantSpec, ScalarSpec, dense_tensor
+from simulator.compiler.ir.arguments import ConstantSpec, ScalarSpec, dense_tensor
+from simulator.frontends.host import names
 
 MATMUL = find_challenge("9")
 SCRIPT = """\

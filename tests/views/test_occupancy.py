@@ -5,8 +5,8 @@ from bisect import bisect_right
 
 import pytest
 
-from simulator.ir.footprint import Footprint
-from simulator.ir.trace import Access, Allocation, Event, Lane, Trace
+from simulator.isa.footprint import Footprint
+from simulator.trace.events import Access, Allocation, Event, Lane, Trace
 from simulator.views.lanes import arrange
 from simulator.views.occupancy import STATES, memories
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from simulator.ir.trace import Comparison, Printed, Trace
+from simulator.trace.events import Comparison, Printed, Trace
 from simulator.views import html, notebook
 from tests.views.traces import COLUMNS, DEADLOCK, ONE_TILE_FOR_ALL_BLOCKS, RACE, ROWS, line_of, traced
 

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from simulator.ir.trace import Comparison, Trace
 from simulator.messages import catalogue
+from simulator.trace.events import Comparison, Trace
 from simulator.views import chrome, heatmap, insight, svg, terminal
 from tests.views.traces import COLUMNS, DEADLOCK, RACE, ROWS, line_of, traced
 

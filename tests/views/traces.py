@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from simulator.dialects import stage
-from simulator.host import names
-from simulator.ir.arguments import dense_tensor
+from simulator.compiler.ir.arguments import dense_tensor
+from simulator.frontends import stage
+from simulator.frontends.host import names
 from simulator.machine import GlobalTensor, Limits, run
 
 ROWS, COLUMNS = 8, 64  # of one tile

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, fault
-from simulator.ir.dtypes import size_of
-from simulator.ir.layouts import c0_of
-from simulator.ir.program import Op
-from simulator.machine.formats import STORAGE, decode
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Context
+from simulator.errors import fault
+from simulator.isa.dtypes import size_of
+from simulator.isa.formats import STORAGE, decode
+from simulator.isa.layouts import c0_of
 from simulator.machine.strided.lanes import Lanes, VectorInstruction
 from simulator.machine.strided.operands import Listed
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from simulator.ir.layouts import FRACTAL_ROWS, c0_of, ceil_div, element_offset
-from simulator.ir.program import Location, View
+from simulator.compiler.ir.program import View
+from simulator.diagnostics import Location
+from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, element_offset
 from simulator.machine.instructions import Instruction
 from simulator.machine.memory import Region
 from simulator.machine.origins import Origins

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, fault
-from simulator.ir.dtypes import BLOCK_BYTES, REGISTER_BYTES, size_of
-from simulator.ir.layouts import ceil_div
-from simulator.ir.ops import ELEMENTARY
-from simulator.ir.program import Op, View
+from simulator.compiler.ir.ops import ELEMENTARY
+from simulator.compiler.ir.program import Op, View
+from simulator.diagnostics import Context
+from simulator.errors import fault
+from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES, size_of
+from simulator.isa.formats import decode
+from simulator.isa.layouts import ceil_div
 from simulator.machine.costs import Cost
-from simulator.machine.formats import decode
 from simulator.machine.instructions import Instruction
 from simulator.machine.strided.operands import Listed, Operand, Spread, charge
 from simulator.machine.strided.settings import follow_own_pipe

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simulator.ir import dtypes
-from simulator.ir.diagnostics import Context, Diagnostic, fault
-from simulator.ir.layouts import ceil_div
-from simulator.ir.ops import COMPARISONS, LANEWISE
-from simulator.ir.program import Op
-from simulator.machine.arithmetic import BITWISE, FUNCTIONS
-from simulator.machine.formats import ROUND, convert, decode, encode
+from simulator.compiler.ir.ops import LANEWISE
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Context, Diagnostic
+from simulator.errors import fault
+from simulator.isa import dtypes
+from simulator.isa.arithmetic import BITWISE, FUNCTIONS
+from simulator.isa.formats import ROUND, convert, decode, encode
+from simulator.isa.layouts import ceil_div
+from simulator.isa.modes import COMPARISONS
 from simulator.machine.strided.lanes import Lanes, VectorInstruction
 from simulator.machine.strided.operands import Listed, Operand, Spread, Taint, worst
 from simulator.machine.strided.settings import operand_value

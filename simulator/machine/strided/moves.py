@@ -4,12 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, fault
-from simulator.ir.ops import ATOMICS, PAD_FIRST, PAD_VALUE
-from simulator.ir.program import Op
+from simulator.compiler.ir.ops import ATOMICS, PAD_FIRST, PAD_VALUE
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Context
+from simulator.errors import fault
+from simulator.isa.arithmetic import elementwise
+from simulator.isa.formats import STORAGE, convert, decode
 from simulator.machine import costs
-from simulator.machine.arithmetic import elementwise
-from simulator.machine.formats import STORAGE, convert, decode
 from simulator.machine.instructions import Instruction
 from simulator.machine.strided.operands import Spread, Taint, matrices, worst
 from simulator.machine.strided.records import record, wants_record

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, KernelError, fault
-from simulator.ir.dtypes import size_of
-from simulator.ir.footprint import Footprint, footprint_of
-from simulator.ir.layouts import ceil_div
-from simulator.ir.program import Op, View
-from simulator.ir.trace import Access
-from simulator.machine.formats import STORAGE
+from simulator.compiler.ir.program import Op, View
+from simulator.diagnostics import Context
+from simulator.errors import KernelError, fault
+from simulator.isa.dtypes import size_of
+from simulator.isa.footprint import Footprint, footprint_of
+from simulator.isa.formats import STORAGE
+from simulator.isa.layouts import ceil_div
 from simulator.machine.origins import per_byte, per_element
+from simulator.trace.events import Access
 
 if TYPE_CHECKING:
     from simulator.machine.core import Core

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simulator.ir.trace import Allocation, Rearrangement
 from simulator.machine.instructions import Instruction
+from simulator.trace.events import Allocation, Rearrangement
 
 _MAX_RECORDS = 48
 _MAX_ELEMENTS = 1 << 15

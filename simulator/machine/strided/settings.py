@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, Diagnostic, fault
-from simulator.ir.dtypes import size_of
-from simulator.ir.footprint import Footprint
-from simulator.ir.program import Op
-from simulator.machine.formats import STORAGE
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Context, Diagnostic
+from simulator.errors import fault
+from simulator.isa.dtypes import size_of
+from simulator.isa.footprint import Footprint
+from simulator.isa.formats import STORAGE
 from simulator.machine.instructions import Instruction
 from simulator.machine.scalar_unit import Junk, as_array
 from simulator.machine.signals import Notify, Signal, Wait

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, fault
-from simulator.ir.dtypes import BLOCK_BYTES, size_of
-from simulator.ir.layouts import FRACTAL_ROWS, c0_of, ceil_div, round_up
-from simulator.ir.program import Op
-from simulator.ir.serial import malformed
+from simulator.compiler.ir.program import Op
+from simulator.compiler.ir.serial import malformed
+from simulator.diagnostics import Context
+from simulator.errors import fault
+from simulator.isa.dtypes import BLOCK_BYTES, size_of
+from simulator.isa.formats import STORAGE, decode
+from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, round_up
 from simulator.machine import costs
-from simulator.machine.formats import STORAGE, decode
 from simulator.machine.instructions import Instruction
 from simulator.machine.origins import per_element
 from simulator.machine.strided.operands import Listed, charge, matrices

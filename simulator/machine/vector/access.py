@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simulator.ir import dtypes
-from simulator.ir.diagnostics import KernelError, Note
-from simulator.ir.dtypes import BLOCK_BYTES, REGISTER_BYTES
-from simulator.ir.footprint import footprint_of
-from simulator.ir.program import Op
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Note
+from simulator.errors import KernelError
+from simulator.isa import dtypes
+from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
+from simulator.isa.footprint import footprint_of
 from simulator.machine.memory import Region
 from simulator.machine.vector.addresses import Addresses, of_elements
 from simulator.machine.vector.frames import Frame

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulator.ir.footprint import Footprint, footprint_of
+from simulator.isa.footprint import Footprint, footprint_of
 from simulator.machine.vector.frames import Value
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, Diagnostic, Note, Span
+from simulator.diagnostics import Context, Diagnostic, Note, Span
 from simulator.machine.vector.touches import Step, Touch, widths_of
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context, Diagnostic, KernelError, Note, fault
-from simulator.ir.program import Block, Op
+from simulator.compiler.ir.program import Block, Op
+from simulator.diagnostics import Context, Diagnostic, Note
+from simulator.errors import KernelError, fault
+from simulator.isa.formats import decode
 from simulator.machine import scalar_unit
-from simulator.machine.formats import decode
 from simulator.machine.origins import BEYOND_TILE
 from simulator.machine.vector import hazards
 from simulator.machine.vector.frames import Frame, Rows, Value, integer, joined

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.ir.diagnostics import Context
-from simulator.machine.formats import STORAGE
+from simulator.diagnostics import Context
+from simulator.isa.formats import STORAGE
 from simulator.machine.vector.invariants import Invariants
 
 

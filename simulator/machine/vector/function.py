@@ -10,19 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simulator.ir import dtypes
-from simulator.ir.diagnostics import Context, KernelError
-from simulator.ir.ops import OPS
-from simulator.ir.program import Op, Program, walk
-from simulator.ir.trace import Access, Event
+from simulator.compiler.ir.ops import OPS
+from simulator.compiler.ir.program import Op, Program, walk
+from simulator.diagnostics import Context
+from simulator.errors import KernelError
+from simulator.isa import dtypes
+from simulator.isa.formats import STORAGE
 from simulator.machine import costs, scalar_unit
-from simulator.machine.formats import STORAGE
 from simulator.machine.instructions import Instruction
 from simulator.machine.vector import lanes
 from simulator.machine.vector.conflicts import OutOfOrder
 from simulator.machine.vector.evaluator import Evaluator, UsedBeyondTile
 from simulator.machine.vector.frames import Value, integer
 from simulator.machine.vector.routines import EFFECTS, Routine
+from simulator.trace.events import Access, Event
 
 if TYPE_CHECKING:
     from simulator.machine.core import Core

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simulator.ir.diagnostics import Diagnostic
+from simulator.diagnostics import Diagnostic
 from simulator.machine.vector.conflicts import Conflicts
 from simulator.machine.vector.touches import Touch, widths_of
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from simulator.ir import dtypes
-from simulator.ir.program import Op
-from simulator.machine.arithmetic import BITWISE, FUNCTIONS, elementwise
-from simulator.machine.formats import STORAGE, convert, decode, encode
+from simulator.compiler.ir.program import Op
+from simulator.isa import dtypes
+from simulator.isa.arithmetic import BITWISE, FUNCTIONS, elementwise
+from simulator.isa.formats import STORAGE, convert, decode, encode
 from simulator.machine.vector.frames import Value, tainted
 
 Operation = Callable[..., Value]

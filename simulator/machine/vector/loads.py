@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.ir.dtypes import BLOCK_BYTES, REGISTER_BYTES
-from simulator.machine.formats import STORAGE
+from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
+from simulator.isa.formats import STORAGE
 from simulator.machine.origins import BEYOND_TILE, per_element
 from simulator.machine.vector.access import BLOCKS, MemoryOp
 from simulator.machine.vector.addresses import Addresses

@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from simulator.ir.footprint import Footprint
-from simulator.ir.program import Location, Op
-from simulator.ir.trace import Access
+from simulator.compiler.ir.program import Op
+from simulator.diagnostics import Location
+from simulator.isa.footprint import Footprint
 from simulator.machine.costs import Cost
 from simulator.machine.memory import Region
 from simulator.machine.vector.addresses import Addresses
 from simulator.machine.vector.frames import Value
 from simulator.machine.vector.invariants import Invariants
 from simulator.machine.vector.lanes import Operation
+from simulator.trace.events import Access
 
 if TYPE_CHECKING:
     from simulator.machine.core import Core

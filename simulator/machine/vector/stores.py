@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simulator.ir.dtypes import BLOCK_BYTES, REGISTER_BYTES
-from simulator.machine.formats import STORAGE, decode
+from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
+from simulator.isa.formats import STORAGE, decode
 from simulator.machine.origins import per_byte
 from simulator.machine.vector.access import BLOCKS, MemoryOp
 from simulator.machine.vector.addresses import Addresses

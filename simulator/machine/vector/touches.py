@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from simulator.ir.footprint import Footprint, footprint_of
-from simulator.ir.program import Op
-from simulator.ir.trace import Access
+from simulator.compiler.ir.program import Op
+from simulator.isa.footprint import Footprint, footprint_of
 from simulator.machine.memory import Region
 from simulator.machine.vector.frames import Frame
+from simulator.trace.events import Access
 
 STORES = frozenset({"store", "vstore", "mask_store"})
 

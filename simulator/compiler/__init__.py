@@ -1,0 +1,1 @@
+"""From a Python kernel to a stream of instructions: staging, the IR, lowering and code generation."""

@@ -1,0 +1,1 @@
+"""A staged kernel as plain data. Nothing here needs NumPy, so the staging process starts quickly."""

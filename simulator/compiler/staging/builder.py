@@ -1,0 +1,188 @@
+"""Collects ops into a `Program`. Pure ops are folded, shared and, if nothing uses them, dropped."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from simulator.compiler.ir.ops import OPS
+from simulator.compiler.ir.program import Block, Buffer, CrossFlag, Flag, Mutex, Op, Program
+from simulator.compiler.ir.serial import MAX_DEPTH, MAX_OPS
+from simulator.compiler.staging import folding
+from simulator.compiler.staging.errors import broken_rule, here, reject
+from simulator.compiler.staging.folding import Range, Value
+from simulator.diagnostics import Location
+from simulator.isa.dtypes import INTEGERS, wrap
+from simulator.isa.modes import COMPARISONS
+
+active: ContextVar["Builder | None"] = ContextVar("builder", default=None)
+
+
+def current() -> "Builder":
+    builder = active.get()
+    if builder is None:
+        raise broken_rule("outside-kernel")
+    return builder
+
+
+class Scope:
+    """A block under construction. `place` is its innermost region, as the op table names it."""
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+        self.block = Block([], [], [])
+        self.shared: dict[Any, Value] = {}
+
+
+class Builder:
+    def __init__(self, name: str, dialect: str, chip: str) -> None:
+        self.name, self.dialect, self.chip = name, dialect, chip
+        self.types: list[str] = []
+        self.scalars: list[int] = []
+        self.buffers: list[Buffer] = []
+        self.mutexes: list[Mutex] = []
+        self.flags: list[Flag] = []
+        self.cross_flags: list[CrossFlag] = []
+        self.scopes = [Scope("top")]
+        self.statements = 0
+        self._constants: dict[tuple[str, str], tuple[Value, int | float]] = {}
+        self._op_count = 0
+
+    @property
+    def place(self) -> str:
+        return self.scopes[-1].place
+
+    @property
+    def core(self) -> str:
+        """Returns "cube", "vector" or, outside both, "top"."""
+        return "vector" if self.place in ("simd", "simt") else self.place
+
+    def constant(self, number: int | float, dtype: str) -> Value:
+        number = wrap(int(number), dtype) if dtype in INTEGERS else float(number)
+        key = (dtype, repr(number))  # by its text, which tells 0.0 from -0.0
+        if key not in self._constants:
+            known = (number, number) if isinstance(number, int) else None
+            self._constants[key] = self._value(dtype, None, known), number
+        return self._constants[key][0]
+
+    def launch_value(self, dtype: str, known: Range | None = None) -> Value:
+        """Returns the next value that a launch supplies."""
+        value = self._value(dtype, None, known)
+        self.scalars.append(value.id)
+        return value
+
+    def parameter(self, type: str, known: Range | None = None) -> Value:
+        """Adds a parameter to the innermost block."""
+        value = self._value(type, self.scopes[-1], known)
+        self.scopes[-1].block.params.append(value.id)
+        return value
+
+    def emit(
+        self,
+        name: str,
+        args: Sequence[Value] = (),
+        results: Sequence[str] = (),
+        blocks: Sequence[Block] = (),
+        /,
+        **attrs: Any,
+    ) -> list[Value]:
+        self._op_count += 1
+        ids, location = self.admit(args, self._op_count)
+        scope = self.scopes[-1]
+        values = [self._value(type, scope) for type in results]
+        scope.block.ops.append(Op(name, ids, [v.id for v in values], attrs, [*blocks], location))
+        return values
+
+    def admit(self, args: Sequence[Value], count: int) -> tuple[list[int], Location]:
+        """Checks that there is room for the `count`-th op, and returns its operands and its line."""
+        if count > MAX_OPS:
+            raise reject("limit-exceeded.staging-ops", limit=MAX_OPS)
+        return self.ids(args), here()
+
+    def compute(self, name: str, args: Sequence[Value], result: str, /, **attrs: Any) -> Value:
+        """Emits an op with one result, unless it is pure and an enclosing block already has it."""
+        if not OPS[name].pure:
+            return self.emit(name, args, [result], **attrs)[0]
+        key = (name, result, *args, *attrs.values())
+        for scope in self.scopes:
+            if key in scope.shared:
+                return scope.shared[key]
+        value = self.scopes[-1].shared[key] = self.emit(name, args, [result], **attrs)[0]
+        return value
+
+    def binary(self, name: str, left: Value, right: Value) -> Value:
+        """Emits a scalar op on two values of one type."""
+        result = "i1" if name in COMPARISONS else left.type
+        if left.type not in INTEGERS:
+            return self.compute(name, (left, right), result)
+        return folding.same_as_operand(name, left, right) or self.ranged(
+            name, (left, right), result, folding.result_range(name, left, right, result)
+        )
+
+    def convert(self, value: Value, dtype: str) -> Value:
+        if value.type == dtype:
+            return value
+        known = folding.fitting(value.range, dtype) if dtype in INTEGERS else None
+        return self.ranged("convert", (value,), dtype, known)
+
+    def ranged(self, name: str, args: Sequence[Value], result: str, known: Range | None) -> Value:
+        """Emits a pure op whose result lies in a known range."""
+        if known and known[0] == known[1]:
+            return self.constant(known[0], result)
+        value = self.compute(name, args, result)
+        value.range = known or value.range
+        return value
+
+    def unsupported(self, feature: str) -> None:
+        """Marks real vocabulary that we lack. It stops only a run that reaches it."""
+        self.emit("unsupported", feature=feature)
+
+    def ids(self, values: Sequence[Value]) -> list[int]:
+        if not all(map(self.sees, values)):
+            raise broken_rule("value-out-of-scope")
+        return [value.id for value in values]
+
+    def sees(self, value: Value) -> bool:
+        return value.scope is None or value.scope in self.scopes
+
+    @contextmanager
+    def block(self, place: str | None = None) -> Iterator[Block]:
+        """Collects the ops of a nested block, to be handed to `emit` afterwards."""
+        if len(self.scopes) >= MAX_DEPTH:
+            raise reject("limit-exceeded.staging-depth", limit=MAX_DEPTH)
+        self.scopes.append(Scope(place or self.place))
+        try:
+            yield self.scopes[-1].block
+        finally:
+            self.scopes.pop()
+
+    @contextmanager
+    def activated(self) -> Iterator[None]:
+        token = active.set(self)
+        try:
+            yield
+        finally:
+            active.reset(token)
+
+    def finish(self) -> Program:
+        body, used = self.scopes[0].block, set[int]()
+        _drop_unused(body, used)
+        constants = {value.id: number for value, number in self._constants.values() if value.id in used}
+        tables = (self.buffers, self.mutexes, self.flags, self.cross_flags)
+        return Program(self.name, self.dialect, self.chip, self.types, constants, self.scalars, *tables, body)
+
+    def _value(self, type: str, scope: Scope | None, known: Range | None = None) -> Value:
+        self.types.append(type)
+        return Value(len(self.types) - 1, type, scope, known)
+
+
+def _drop_unused(block: Block, used: set[int]) -> None:
+    used.update(block.yields)
+    kept = []
+    for op in reversed(block.ops):
+        if not OPS[op.name].pure or not used.isdisjoint(op.results):
+            for inner in op.blocks:
+                _drop_unused(inner, used)
+            used.update(op.args)
+            kept.append(op)
+    block.ops[:] = reversed(kept)

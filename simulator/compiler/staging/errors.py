@@ -1,0 +1,93 @@
+"""Finds the learner's line for an op or a mistake, and turns Python's exceptions into diagnostics."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from pathlib import Path
+from traceback import walk_tb
+from types import FrameType, FunctionType, ModuleType
+from typing import Any
+
+from simulator.diagnostics import Diagnostic, Line, Location, Note
+from simulator.errors import KernelError
+
+_OURS = (str(Path(__file__).parents[2] / "_")[:-1], contextlib.__file__)
+_MAX_FRAMES = 8
+_MAX_TEXT = 300
+
+# The statement that is being interpreted, then the calls that led to it.
+statement: ContextVar[Location] = ContextVar("statement", default=())
+
+
+def boundary(function: Callable[..., Any], *args: Any) -> Any:
+    """Calls a function. `here` looks no further up the stack than this frame."""
+    return function(*args)
+
+
+def here() -> Location:
+    """Returns the learner's call stack at this moment."""
+    return _location(_stack(sys._getframe(1)))
+
+
+def reject(key: str, /, *, at: Location = (), help: Note | None = None, **fields: Any) -> KernelError:
+    return KernelError(Diagnostic(key, fields, at or here(), help=help))
+
+
+def broken_rule(variant: str, /, **fields: Any) -> KernelError:
+    return reject(f"invalid-kernel.staging-{variant}", **fields)
+
+
+def suggestion(name: str, known: Iterable[str]) -> Note | None:
+    from difflib import get_close_matches
+
+    public = {candidate.lower(): candidate for candidate in known if not candidate.startswith("_")}
+    matches = get_close_matches(name.lower(), public, n=1)
+    return Note("staging-did-you-mean", {"name": public[matches[0]]}) if matches else None
+
+
+def describe(value: object) -> str:
+    """Returns a short, language-neutral picture of a value: a literal or the name of its type."""
+    if value is None or isinstance(value, bool | int | float | str):
+        return repr(value)[:40]
+    return value.__name__ if isinstance(value, type) else type(value).__name__
+
+
+def from_exception(error: BaseException, names: Iterable[str] = ()) -> KernelError:
+    """Returns the diagnostic for an exception that the learner's code raised, given the names in scope."""
+    at = _location(reversed(list(walk_tb(error.__traceback__))))
+    if isinstance(error, RecursionError | MemoryError):
+        return reject("limit-exceeded.staging-python", at=at[:1], kind=type(error).__name__)
+    if isinstance(error, NameError) and error.name:
+        return broken_rule("unknown-name", at=at, help=suggestion(error.name, names), name=error.name)
+    if isinstance(error, AttributeError) and error.name and error.obj is not None:
+        owner = getattr(error.obj, "__name__", type(error.obj).__name__)
+        hint = _as_method(error.name, error.obj) or suggestion(error.name, dir(error.obj))
+        return broken_rule("unknown-member", at=at, help=hint, owner=owner, name=error.name)
+    return broken_rule("exception", at=at, kind=type(error).__name__, text=str(error)[:_MAX_TEXT])
+
+
+def _as_method(name: str, module: object) -> Note | None:
+    """For `tla.load(x)`, where the language has `x.load()`."""
+    titled = [key for key in dir(module) if key[:1].isupper()] if isinstance(module, ModuleType) else []
+    for key in titled:
+        owner = getattr(module, key, None)
+        if isinstance(owner, type) and isinstance(vars(owner).get(name), FunctionType):
+            return Note("staging-is-a-method", {"name": name, "owner": key})
+    return None
+
+
+def _stack(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
+    while frame and frame.f_code is not boundary.__code__:
+        yield frame, frame.f_lineno
+        frame = frame.f_back
+
+
+def _location(frames: Iterable[tuple[FrameType, int]]) -> Location:
+    lines: list[Line] = []
+    for frame, number in frames:
+        file = frame.f_code.co_filename
+        if not file.startswith(_OURS) and lines[-1:] != [(file, number)]:
+            lines.append(Line(file, number))
+    current = statement.get()
+    return (*(lines or current[:1]), *current[1:])[:_MAX_FRAMES]

@@ -1,4 +1,0 @@
-"""PyPTO 0.2.0. A kernel stages to tensor ops, which `simulator.lowering` schedules.
-
-Each module's `__all__` is its share of the vendor's `pypto` namespace.
-"""

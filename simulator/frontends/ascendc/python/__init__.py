@@ -1,0 +1,57 @@
+"""Ascend C in Python: the vocabulary of pyasc 1.1.1, for Atlas A2."""
+
+from typing import Any
+
+from simulator.frontends.ascendc.python import (
+    arithmetic,
+    copies,
+    cube,
+    missing,
+    params,
+    queues,
+    reductions,
+    sync,
+    system,
+    tensors,
+    transposes,
+    values,
+    vector,
+)
+from simulator.frontends.ascendc.python.enums import ENUMS
+from simulator.frontends.ascendc.python.summaries import SUMMARIES, TYPE_SUMMARIES
+
+
+def _named(module: Any, names: str) -> dict[str, Any]:
+    return {name: getattr(module, name) for name in names.split()}
+
+
+# By the heading under which the manual lists them.
+GROUPS: dict[str, dict[str, Any]] = {
+    "values": {
+        **_named(values, "ConstExpr DataType number ceildiv static_assert static_range"),
+        "range": values.run_time_range,
+        **values.TYPE_NAMES,
+    },
+    "memory": _named(tensors, "GlobalAddress GlobalTensor LocalTensor LocalTensorAuto LocalMemAllocator")
+    | _named(queues, "TPipe TQue TQueBind TBuf get_tpipe_ptr"),
+    "sync": _named(sync, "set_flag wait_flag pipe_barrier cross_core_set_flag cross_core_wait_flag sync_all"),
+    "copies": copies.VOCABULARY,
+    "cube": cube.VOCABULARY,
+    "vector": arithmetic.VOCABULARY | vector.VOCABULARY | transposes.VOCABULARY,
+    "reductions": reductions.VOCABULARY,
+    "system": system.VOCABULARY,
+    "parameters": params.STRUCTURES | {"FixpipeConfig": params.FixpipeConfig},
+    "enumerations": ENUMS,
+    "unsupported": {name: missing.Missing(f"asc.{name}") for name in missing.NAMES},
+}
+_VOCABULARY = {name: thing for group in GROUPS.values() for name, thing in group.items()}
+for _name, _summary in (SUMMARIES | TYPE_SUMMARIES).items():
+    _VOCABULARY[_name].__doc__ = _summary
+
+__all__ = list(_VOCABULARY)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _VOCABULARY:
+        raise AttributeError(name)
+    return _VOCABULARY[name]

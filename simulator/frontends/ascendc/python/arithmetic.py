@@ -1,0 +1,119 @@
+"""Vector instructions that compute, lane by lane."""
+
+from collections.abc import Callable
+from typing import Any
+
+from simulator.frontends.ascendc.python import params as p
+from simulator.frontends.ascendc.python.lanes import (
+    FLOATS,
+    INTEGERS,
+    WORDS,
+    Extent,
+    Mask,
+    counted,
+    lanewise,
+    masked,
+    require_type,
+    require_ub,
+)
+from simulator.frontends.ascendc.python.state import overloaded
+from simulator.frontends.ascendc.python.tensors import LocalTensor as Tensor
+from simulator.frontends.ascendc.python.values import Integer, Numeric
+
+_NUMBERS = (*FLOATS, "i16", "i32")
+
+
+def _same(names: str, types: tuple[str, ...]) -> dict[str, tuple[str, tuple[str, ...]]]:
+    return {name: (name, types) for name in names.split()}
+
+
+# By the vendor's name: the IR's function, and the types that Atlas A2 takes.
+_BINARY = {
+    **_same("add sub mul max min", _NUMBERS),
+    **_same("div mul_add_dst", FLOATS),
+    **_same("add_relu sub_relu", (*FLOATS, "i16")),
+    **{f"bitwise_{name}": (name, WORDS) for name in ("and", "or")},
+    "fused_mul_add": ("mul_dst_add", FLOATS),
+    "fused_mul_add_relu": ("mul_dst_add_relu", FLOATS),
+}
+_WITH_SCALAR = {
+    **{f"{name}s": (name, _NUMBERS) for name in ("add", "mul", "max", "min")},
+    **_same("leaky_relu", FLOATS),
+    "axpy": ("mul_add_dst", FLOATS),
+    "shift_left": ("shl", INTEGERS),
+    "shift_right": ("shr", INTEGERS),
+}
+_UNARY = {
+    **_same("abs exp ln sqrt rsqrt reciprocal", FLOATS),
+    **_same("relu", (*FLOATS, "i32")),
+    "bitwise_not": ("not", WORDS),
+}
+
+
+def _arithmetic(name: str, dst: Tensor, sources: list[Any], extent: Extent) -> None:
+    function, types = (_BINARY | _WITH_SCALAR | _UNARY)[name]
+    tensors = [source for source in sources if isinstance(source, Tensor)]
+    widens = name == "axpy" and (dst.element, tensors[0].element) == ("f32", "f16")
+    require_ub(name, dst)
+    require_type(name, types, *([] if widens else [dst]), *tensors)
+    lanewise(name, function, dst, sources, extent)
+
+
+def _binary(name: str) -> Callable[..., None]:
+    def by_count(dst: Tensor, src0: Tensor, src1: Tensor, count: Integer, is_set_mask: bool = True) -> None:
+        _arithmetic(name, dst, [src0, src1], counted(name, count, is_set_mask))
+
+    def by_mask(
+        dst: Tensor,
+        src0: Tensor,
+        src1: Tensor,
+        mask: Mask,
+        repeat_times: Integer,
+        repeat_params: p.BinaryRepeatParams,
+        is_set_mask: bool = True,
+    ) -> None:
+        _arithmetic(name, dst, [src0, src1], masked(name, mask, repeat_times, repeat_params, is_set_mask))
+
+    return overloaded(f"asc.{name}", by_count, by_mask)
+
+
+def _with_scalar(name: str) -> Callable[..., None]:
+    def by_count(dst: Tensor, src: Tensor, scalar: Numeric, count: Integer, is_set_mask: bool = True) -> None:
+        _arithmetic(name, dst, [src, scalar], counted(name, count, is_set_mask))
+
+    def by_mask(
+        dst: Tensor,
+        src: Tensor,
+        scalar: Numeric,
+        mask: Mask,
+        repeat_times: Integer,
+        repeat_params: p.UnaryRepeatParams,
+        is_set_mask: bool = True,
+    ) -> None:
+        _arithmetic(name, dst, [src, scalar], masked(name, mask, repeat_times, repeat_params, is_set_mask))
+
+    return overloaded(f"asc.{name}", by_count, by_mask)
+
+
+def _unary(name: str) -> Callable[..., None]:
+    def by_count(dst: Tensor, src: Tensor, count: Integer) -> None:
+        _arithmetic(name, dst, [src], counted(name, count))
+
+    def by_mask(
+        dst: Tensor,
+        src: Tensor,
+        mask: Mask,
+        repeat_times: Integer,
+        repeat_params: p.UnaryRepeatParams,
+        is_set_mask: bool = True,
+    ) -> None:
+        _arithmetic(name, dst, [src], masked(name, mask, repeat_times, repeat_params, is_set_mask))
+
+    return overloaded(f"asc.{name}", by_count, by_mask)
+
+
+VOCABULARY: dict[str, Any] = {
+    **{name: _binary(name) for name in _BINARY},
+    **{name: _with_scalar(name) for name in _WITH_SCALAR},
+    **{name: _unary(name) for name in _UNARY},
+}

@@ -1,0 +1,168 @@
+"""`data_copy`, `data_copy_pad` and `fixpipe`."""
+
+from typing import Any
+
+from simulator.compiler.ir.ops import PAD_FIRST, PAD_JUNK, PAD_VALUE
+from simulator.compiler.staging.scalars import Index
+from simulator.frontends.ascendc.python import params as p
+from simulator.frontends.ascendc.python.enums import CO2Layout, QuantModes
+from simulator.frontends.ascendc.python.moving import Side, move, on_route
+from simulator.frontends.ascendc.python.state import (
+    caveat,
+    expect,
+    index,
+    lacks,
+    overloaded,
+    pick,
+    refuse,
+    unsupported,
+)
+from simulator.frontends.ascendc.python.tensors import BaseTensor, LocalTensor
+from simulator.frontends.ascendc.python.values import Integer
+from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
+from simulator.isa.layouts import FRACTAL_ROWS
+
+_PLAIN = ("gm>ub", "ub>gm", "ub>ub", "gm>l1", "l1>gm")
+_QUANTISED = {"NoQuant": None, "F322F16": ("f32", "f16")}
+
+
+def _by_count(dst: BaseTensor, src: BaseTensor, count: Integer) -> None:
+    if on_route("data_copy", dst, src, _PLAIN):
+        length, c0 = index(count), BLOCK // dst.size
+        expect("data_copy", "count", length, 0, 2**31 - 1)
+        caveat("misaligned.rounded-down", "data_copy", length % c0 != 0)
+        move(Side(dst), Side(src), (1, 1, length // c0 * c0))
+
+
+def _by_blocks(
+    dst: BaseTensor,
+    src: BaseTensor,
+    repeat_params: p.DataCopyParams,
+    enhanced_params: p.DataCopyEnhancedParams | None = None,  # it matters only on older chips
+) -> None:
+    if on_route("data_copy", dst, src, _PLAIN):
+        q = repeat_params.read()
+        target, source = (BLOCK * (q.block_len + gap) for gap in (q.dst_stride, q.src_stride))
+        move(Side(dst, target), Side(src, source), (1, q.block_count, q.block_len * (BLOCK // dst.size)))
+
+
+def _to_fractals(dst: BaseTensor, src: BaseTensor, intri_params: p.Nd2NzParams) -> None:
+    if on_route("data_copy(Nd2NzParams)", dst, src, ("gm>l1", "gm>ub")):
+        q, size = intri_params.read(), dst.size
+        strides = q.dst_nz_n_stride * BLOCK, q.dst_nz_matrix_stride * size
+        target = Side(dst, *strides, BLOCK // size, q.dst_nz_c0_stride * BLOCK)
+        source = Side(src, q.src_d_value * size, q.src_nd_matrix_stride * size)
+        move(target, source, (q.nd_num, q.n_value, q.d_value), pad=(0, 0, PAD_VALUE, 0))
+
+
+def _from_fractals(dst: BaseTensor, src: BaseTensor, intri_params: p.Nz2NdParamsFull) -> None:
+    if on_route("data_copy(Nz2NdParamsFull)", dst, src, ("ub>gm",)):
+        q, row = intri_params.read(), FRACTAL_ROWS * dst.size
+        expect("Nz2NdParamsFull", "d_value", q.d_value, 0, 8192, FRACTAL_ROWS)
+        source = Side(
+            src, row, q.src_nd_matrix_stride * FRACTAL_ROWS * row, FRACTAL_ROWS, q.src_n_stride * row
+        )
+        target = Side(dst, q.dst_d_stride * dst.size, q.dst_nd_matrix_stride * dst.size)
+        move(target, source, (q.nd_num, q.n_value, q.d_value))
+
+
+def _from_l0c(dst: BaseTensor, src: BaseTensor, intri_params: p.DataCopyCO12DstParams) -> None:
+    q = intri_params.read()
+    if not isinstance(q.nz2nd_en, int):
+        raise unsupported("DataCopyCO12DstParams(nz2nd_en=PlainValue)")
+    vars(q).update(nd_num=1, src_nd_stride=0, dst_nd_stride=0, unit_flag=0)
+    _out_of_l0c("data_copy", dst, src, q, bool(q.nz2nd_en), q.relu_pre, q.channel_split)
+
+
+def _by_slices(
+    dst: BaseTensor, src: BaseTensor, slice_list1: list, slice_list2: list, dim_value: Any
+) -> None:
+    raise unsupported("asc.data_copy(SliceInfo)")
+
+
+def _padded_in(
+    dst: BaseTensor,
+    src: BaseTensor,
+    data_copy_params: p.DataCopyParams | p.DataCopyExtParams,
+    pad_params: p.DataCopyPadParams | p.DataCopyPadExtParams,
+) -> None:
+    if not on_route("data_copy_pad(data_copy_params, pad_params)", dst, src, ("gm>ub",)):
+        return
+    q, pad, size = _in_bytes(data_copy_params, dst), pad_params.read(), dst.size
+    for name in ("left_padding", "right_padding"):
+        expect(type(pad_params).__name__, name, getattr(pad, name), 0, BLOCK // size)
+    sides = pad.left_padding + pad.right_padding
+    kind = pick(sides == 0, PAD_FIRST, pick(pad.is_pad != 0, PAD_VALUE, PAD_JUNK))
+    target = Side(dst, _blocks(q.block_len + sides * size, q.dst_stride), 0, BLOCK // size, BLOCK)
+    padding = (pad.left_padding, pad.right_padding, kind, pad.padding_value)
+    move(target, Side(src, q.block_len + q.src_stride), (1, q.block_count, q.block_len // size), pad=padding)
+
+
+def _padded_out(
+    dst: BaseTensor,
+    src: BaseTensor,
+    data_copy_params: p.DataCopyParams | p.DataCopyExtParams,
+    nd2nz_params: p.Nd2NzParams | None = None,
+) -> None:
+    if on_route("data_copy_pad(data_copy_params)", dst, src, ("ub>gm",)):
+        q = _in_bytes(data_copy_params, dst)
+        source = Side(src, _blocks(q.block_len, q.src_stride))
+        move(Side(dst, q.block_len + q.dst_stride), source, (1, q.block_count, q.block_len // dst.size))
+
+
+def _in_bytes(params: p.Params, tensor: BaseTensor) -> Any:
+    fields = params.read()
+    expect(type(params).__name__, "block_len", fields.block_len, 0, p.WORD, tensor.size)
+    return fields
+
+
+def _blocks(length: Index, gap: Index) -> Index:
+    return ((length + BLOCK - 1) // BLOCK + gap) * BLOCK
+
+
+def _fixpipe(dst: BaseTensor, src: LocalTensor, params: p.FixpipeParamsV220, config: Any = None) -> None:
+    config = config() if callable(config) else config or p.FixpipeConfig.cfg_row_major()
+    if not isinstance(config, p.FixpipeConfig) or config.layout == CO2Layout.COLUMN_MAJOR:
+        raise refuse("fixpipe-config")
+    q = params.read()
+    _out_of_l0c("fixpipe", dst, src, q, config.layout == CO2Layout.ROW_MAJOR, q.relu_en, q.is_channel_split)
+
+
+def _with_scales(
+    dst: BaseTensor, src: LocalTensor, cbuf_workspace: LocalTensor, params: Any, config: Any = None
+) -> None:
+    raise unsupported("asc.fixpipe(cbuf_workspace)")
+
+
+def _out_of_l0c(
+    function: str, dst: BaseTensor, src: BaseTensor, q: Any, by_rows: bool, relu: Index, split: Index
+) -> None:
+    if not on_route(function, dst, src, ("l0c>gm",) if by_rows else ("l0c>gm", "l0c>l1")):
+        return
+    mode = QuantModes(q.quant_pre).name if isinstance(q.quant_pre, int) else "PlainValue"
+    if mode not in _QUANTISED:
+        raise unsupported(f"asc.{function}(quant_pre={mode})")
+    types = (src.element, dst.element)
+    if types not in ([_QUANTISED[mode]] if _QUANTISED[mode] else [("f32", "f32"), ("i32", "i32")]):
+        raise refuse("quant-mode", function=function, mode=mode, source=str(src.dtype), target=str(dst.dtype))
+    lacks(f"asc.{function}(is_channel_split)", split != 0)
+    row = FRACTAL_ROWS * src.size
+    source = Side(src, row, q.src_nd_stride * FRACTAL_ROWS * row, FRACTAL_ROWS, q.src_stride * row)
+    if by_rows:
+        expect(function, "m_size", q.m_size, 0, 8192)
+        target = Side(dst, q.dst_stride * dst.size, q.dst_nd_stride * dst.size)
+    else:
+        expect(function, "n_size", q.n_size, 0, 4095, FRACTAL_ROWS)
+        target = Side(dst, FRACTAL_ROWS * dst.size, 0, FRACTAL_ROWS, q.dst_stride * BLOCK)
+    shape = (q.nd_num if by_rows else 1, q.m_size, q.n_size)
+    move(target, source, shape, unit_flag=q.unit_flag, relu=relu != 0)
+
+
+VOCABULARY = {
+    name: overloaded(f"asc.{name}", *forms)
+    for name, *forms in (
+        ("data_copy", _by_count, _by_blocks, _to_fractals, _from_fractals, _from_l0c, _by_slices),
+        ("data_copy_pad", _padded_in, _padded_out),
+        ("fixpipe", _fixpipe, _with_scales),
+    )
+}

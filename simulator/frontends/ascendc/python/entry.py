@@ -1,0 +1,87 @@
+"""Stages a whole kernel, once for each kind of core that runs it."""
+
+import copy
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+from simulator.compiler.ir.arguments import ArgumentSpec, GroupSpec, ScalarSpec, TensorSpec
+from simulator.compiler.ir.program import Buffer, Program
+from simulator.compiler.staging.errors import describe
+from simulator.compiler.staging.source import start_of
+from simulator.diagnostics import Location
+from simulator.errors import KernelError, fault
+from simulator.frontends.ascendc.python import rules
+from simulator.frontends.ascendc.python.enums import KernelType
+from simulator.frontends.ascendc.python.functions import JITFunction
+from simulator.frontends.ascendc.python.state import WRONG_CORE, KernelState, emit
+from simulator.frontends.ascendc.python.structs import Struct
+from simulator.frontends.ascendc.python.tensors import GlobalAddress
+from simulator.frontends.ascendc.python.values import DATA_TYPES, PlainValue
+
+_CORES: dict[Any, tuple[str, ...]] = {
+    **dict.fromkeys(
+        (None, KernelType.AIV_ONLY, KernelType.MIX_AIV_1_0, KernelType.MIX_AIV_HARD_SYNC), ("vector",)
+    ),
+    **dict.fromkeys((KernelType.AIC_ONLY, KernelType.MIX_AIC_1_0, KernelType.MIX_AIC_HARD_SYNC), ("cube",)),
+    KernelType.MIX_AIC_1_2: ("cube", "vector"),
+}
+
+
+def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
+    at = start_of(inspect.unwrap(kernel) if callable(kernel) else None)
+    if not isinstance(kernel, JITFunction):
+        raise fault("invalid-kernel.asc-not-a-kernel", at, name=getattr(kernel, "__name__", describe(kernel)))
+    names, kind = list(inspect.signature(kernel.fn).parameters), kernel.options.get("kernel_type")
+    if len(names) != len(specs):
+        fields = {"name": kernel.fn.__name__, "names": names, "given": len(specs)}
+        raise fault("invalid-kernel.asc-parameter-count", at, **fields)
+    if kind is KernelType.MIX_AIC_1_1:
+        raise fault("unsupported.asc-feature", at, feature="KernelType.MIX_AIC_1_1")
+    if not isinstance(kind, KernelType | None):
+        raise fault("invalid-kernel.asc-kernel-type", at, got=describe(kind))
+    arguments = dict(zip(names, specs, strict=True))
+    try:
+        return _stage_on(_CORES[kind], kernel, arguments, at, guessed=False)
+    except KernelError as error:
+        if kind is not None or error.diagnostic.key != WRONG_CORE:
+            raise
+    return _stage_on(("cube",), kernel, arguments, at, guessed=True)
+
+
+def _stage_on(
+    cores: tuple[str, ...], kernel: JITFunction, specs: dict[str, ArgumentSpec], at: Location, guessed: bool
+) -> Program:
+    state = KernelState(kernel.fn.__name__, cores, kernel.options, guessed)
+    if state.inserts_sync and cores != ("vector",):
+        raise fault("unsupported.asc-feature", at, feature="insert_sync + Cube")
+    with state.activated():
+        arguments = {name: _argument(state, name, spec, at) for name, spec in specs.items()}
+        for core in cores:
+            state.pipe, state.event_ids = None, {}
+            with state.block(core) as body:
+                if core == "vector" and state.auto_sync:
+                    emit("configure", [1], setting="vector_barriers")
+                own = {name: a.create_local() for name, a in arguments.items() if isinstance(a, Struct)}
+                rules.call(kernel.fn, (), arguments | own)
+            state.emit("on_core", [], [], [body], core=core)
+    if state.has_auto_tensors and state.inserts_sync is None:
+        kernel = copy.copy(kernel)
+        kernel.options = kernel.options | {"insert_sync": True}
+        return _stage_on(cores, kernel, specs, at, guessed)
+    return state.finish()
+
+
+def _argument(state: KernelState, name: str, spec: Any, at: Location) -> Any:
+    if isinstance(spec, GroupSpec):
+        return spec.build([_argument(state, name, member, at) for member in spec.members])
+    if not isinstance(spec, TensorSpec | ScalarSpec):
+        return spec.value
+    if spec.dtype not in DATA_TYPES or (isinstance(spec, TensorSpec) and spec.dtype == "i1"):
+        raise fault("invalid-kernel.asc-no-such-type", at, name=spec.dtype)
+    if isinstance(spec, ScalarSpec):
+        return PlainValue(state.launch_value(spec.dtype))
+    for _ in spec.launch_values():  # A kernel gets only the address, never the shape.
+        state.launch_value("i32")
+    state.buffers.append(Buffer(name, "gm", "argument", 0, 1, at))
+    return GlobalAddress(name, len(state.buffers) - 1, spec.dtype)

@@ -1,0 +1,114 @@
+"""The two ways to tell a vector instruction its lanes: a count, or a mask with repeats and strides."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from simulator.compiler.staging.scalars import Index, as_value
+from simulator.frontends.ascendc.python import params as p
+from simulator.frontends.ascendc.python.state import emit, expect, index, refuse, runs_on
+from simulator.frontends.ascendc.python.tensors import LocalTensor
+from simulator.frontends.ascendc.python.values import DATA_TYPES, Integer, converted
+from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
+from simulator.isa.modes import COMPARISONS
+
+Mask = Integer | list
+Strides = tuple[Index, Index]  # of a block and of a repeat, in blocks
+
+FLOATS = ("f16", "f32")
+WORDS = ("i16", "u16")
+INTEGERS = (*WORDS, "i32", "u32")
+
+
+class Extent(NamedTuple):
+    kind: str
+    operands: list[Any]  # repeats, then the low and the high word of the mask
+    strides: Sequence[Strides] = ()  # of the destination and each source; dense where none is given
+
+    def place(self, position: int, tensor: LocalTensor, widest: int) -> list[Index]:
+        dense = (1, REGISTER_BYTES // widest * tensor.size // BLOCK_BYTES)
+        return [*tensor.at(), *(self.strides[position] if position < len(self.strides) else dense)]
+
+
+def counted(function: str, count: Integer, sets_mask: bool = True) -> Extent:
+    if not sets_mask:
+        return masked(function, 0, 1, (), sets_mask=False)
+    expect(function, "count", index(count), 0, 2**31 - 1)
+    return Extent("count", [0, index(count), 0])
+
+
+def masked(
+    function: str, mask: Any, repeats: Integer, strides: Any, sets_mask: bool = True, most: int = p.BYTE
+) -> Extent:
+    """`strides` is a structure of repeat parameters, or a pair for each operand."""
+    expect(function, "repeat_times", index(repeats), 0, most)
+    if isinstance(strides, p.Params):
+        fields = list(vars(strides.read()).values())
+        strides = zip(fields[: len(fields) // 2], fields[len(fields) // 2 :], strict=True)
+    strides = [(index(block), index(repeat)) for block, repeat in strides]
+    if not sets_mask:
+        return Extent("held", [index(repeats), 0, 0], strides)
+    if not isinstance(mask, list):
+        return Extent("first", [index(repeats), index(mask), 0], strides)
+    if len(mask) not in (1, 2) or not all(isinstance(word, Integer) for word in mask):
+        raise refuse("mask", function=function)
+    return Extent("bits", [index(repeats), *(as_value(word, "u64") for word in [*mask, 0][:2])], strides)
+
+
+def require_ub(function: str, *tensors: LocalTensor) -> None:
+    for tensor in tensors:
+        if tensor.at() and tensor.space != "ub":
+            places = ["VECIN", "VECOUT", "VECCALC"]
+            raise refuse("operand-place", function=function, name=tensor.name, places=places)
+
+
+def require_type(function: str, legal: Collection[str], *tensors: LocalTensor) -> None:
+    """Checks that the tensors lie in UB and share a type that the function takes."""
+    require_ub(function, *tensors)
+    first = tensors[0]
+    if first.element not in legal:
+        names = [DATA_TYPES[element].name for element in legal]
+        raise refuse("element-type", function=function, type=str(first.dtype), types=names)
+    for tensor in tensors:
+        if tensor.element != first.element:
+            raise refuse("types-differ", function=function, first=str(first.dtype), second=str(tensor.dtype))
+
+
+def lanewise(
+    name: str,
+    function: str,
+    dst: LocalTensor,
+    sources: list[Any],
+    extent: Extent,
+    bits: Any = None,
+    **more: Any,
+) -> None:
+    """`sources` are tensors, but for at most one number."""
+    if not runs_on("vector", name):
+        return
+    scalar = next(
+        (role for role, each in zip("ab", sources, strict=False) if not isinstance(each, LocalTensor)), ""
+    )
+    tensors = [each for each in sources if isinstance(each, LocalTensor)] or [dst]
+    first, second, bits = tensors[0], tensors[-1], bits or dst
+    widest = max(first.size, 1 if function in COMPARISONS else dst.size)
+    places = [
+        each for i, tensor in enumerate((dst, first, second)) for each in extent.place(i, tensor, widest)
+    ]
+    value = (
+        converted(sources["ab".index(scalar)], second.element)
+        if scalar
+        else as_value(more.get("base", 0), second.element)
+    )
+    emit(
+        "lanewise",
+        [*places, *bits.at(), *extent.operands, value],
+        dst=dst.view(),
+        first=first.view(),
+        second=second.view(),
+        bits=bits.name,
+        name=name,
+        mask=extent.kind,
+        function=function,
+        scalar=scalar,
+        rounding=more.get("rounding", "even"),
+    )

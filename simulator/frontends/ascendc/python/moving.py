@@ -1,0 +1,65 @@
+"""Emits the one op behind every copy, load and Fixpipe."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from simulator.compiler.ir.ops import PAD_JUNK
+from simulator.compiler.staging.scalars import Index, as_value
+from simulator.frontends.ascendc.python.state import CHIP, emit, refuse, runs_on, unsupported
+from simulator.frontends.ascendc.python.tensors import BaseTensor
+
+FRACTAL = 512  # bytes
+
+
+class Side(NamedTuple):
+    """How matrices lie in a tensor. Strides are in bytes, and `cols` is the width of a block of columns."""
+
+    tensor: BaseTensor
+    row: Index = 0
+    matrix: Index = 0
+    cols: int = 0
+    col_block: Index = 0
+    rows: int = 0
+    row_block: Index = 0
+    skip: Index = 0
+
+    def operands(self) -> list[Index]:
+        return [*self.tensor.at(self.skip), self.matrix, self.row_block, self.row, self.col_block]
+
+
+def on_route(function: str, dst: BaseTensor, src: BaseTensor, routes: Collection[str]) -> bool:
+    """Checks a transfer's memories, given as "gm>l1", and types. Says whether this core runs it."""
+    dst.at(), src.at()
+    if (src.space, dst.space) == ("ub", "l1"):
+        raise unsupported(f"asc.{function}(UB → L1)")
+    if f"{src.space}>{dst.space}" not in routes:
+        known = [route.upper().replace(">", " → ") for route in routes]
+        raise refuse("route", function=function, source=src.space, target=dst.space, routes=known)
+    if src.space != "l0c" and dst.element != src.element:
+        raise refuse("types-differ", function=function, first=str(dst.dtype), second=str(src.dtype))
+    return runs_on(CHIP.routes[src.space, dst.space].core, function)
+
+
+def move(
+    dst: Side,
+    src: Side,
+    shape: tuple[Index, Index, Index],
+    *,
+    transpose: bool = False,
+    pad: tuple[Index, Index, Index, Any] = (0, 0, PAD_JUNK, 0),
+    unit_flag: Index = 0,
+    relu: Any = False,
+) -> None:
+    """`shape` is matrices, rows and columns. `pad` is the left and right padding, its kind and its value."""
+    value = as_value(pad[3], dst.tensor.element)
+    emit(
+        "move",
+        [*dst.operands(), *src.operands(), *shape, *pad[:3], unit_flag, relu, value],
+        dst=dst.tensor.view(),
+        src=src.tensor.view(),
+        transpose=transpose,
+        dst_rows=dst.rows,
+        dst_cols=dst.cols,
+        src_rows=src.rows,
+        src_cols=src.cols,
+    )

@@ -1,0 +1,237 @@
+"""`TPipe`, which hands out memory, and the queues that pass buffers from one pipe to the next."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any, Self
+
+from simulator.compiler.staging.folding import Value
+from simulator.compiler.staging.scalars import Index, Scalar, as_value
+from simulator.frontends.ascendc.python.enums import HardEvent, TPosition
+from simulator.frontends.ascendc.python.missing import Incomplete
+from simulator.frontends.ascendc.python.state import (
+    caveat,
+    checked,
+    emit,
+    expect,
+    index,
+    overloaded,
+    refuse,
+    state,
+    unsupported,
+)
+from simulator.frontends.ascendc.python.sync import EVENT_IDS
+from simulator.frontends.ascendc.python.system import init_soc_state
+from simulator.frontends.ascendc.python.tensors import Declared, LocalTensor, is_here, space_of
+from simulator.frontends.ascendc.python.values import DataType, Integer, PlainValue, plain, truth
+
+# The pipe that fills a buffer and the one that uses it, by the memories that the data comes from and goes to.
+_PIPES = {
+    ("gm", "ub"): ("MTE2", "VECTOR"),
+    ("ub", "gm"): ("VECTOR", "MTE3"),
+    ("ub", "ub"): ("MTE2", "MTE3"),
+    ("gm", "l1"): ("MTE2", "MTE1"),
+    **{("gm", space): ("MTE2", "CUBE") for space in ("l0a", "l0b")},
+    **{("l1", space): ("MTE1", "CUBE") for space in ("l0a", "l0b")},
+    ("l0c", "gm"): ("CUBE", "FIX"),
+}
+# What a `TQue` binds, where that is not GM to its own position.
+_BOUND = {"A2": "A1 A2", "B2": "B1 B2", "CO1": "CO1 GM", "VECOUT": "VECOUT GM", "VECCALC": "VECCALC VECCALC"}
+_MAX_BUFFERS = 64
+
+
+def _pipes(src: Any, dst: Any) -> tuple[str, str]:
+    if (pipes := _PIPES.get((space_of(src, False), space_of(dst, False)))) is None:
+        raise unsupported(f"TQueBind({src.name}, {dst.name})")
+    return pipes
+
+
+class _Storage(Declared, Incomplete):
+    lacking = "init_buf_handle init_start_buf_handle"
+
+    def _open(self, position: Any, depth: int, pipes: tuple[str, str] = ("SCALAR", "SCALAR")) -> None:
+        if depth and state().inserts_sync:
+            raise unsupported(f"{type(self).__name__} + insert_sync")
+        self.name, self.position, self.depth = type(self).__name__, position, depth
+        self.space, self.pipes = space_of(position), pipes
+        self.length: Index | None = None
+        attrs = {"space": self.space, "depth": depth, "filler": pipes[0], "user": pipes[1]}
+        self.handle = self.declare("queue_new", [], **attrs) if is_here(self.space) else 0
+
+    def _do(self, verb: str, *args: Index, **attrs: Any) -> Index:
+        return emit(f"queue_{verb}", [self.handle, *args], **attrs) if is_here(self.space) else 0
+
+    def _tensor(self, buffer: Index, dtype: DataType) -> LocalTensor:
+        visible = not isinstance(self.length, Scalar) or state().sees(self.length.ir_value())
+        length = self.length if visible else None
+        place = {"space": self.space, "position": self.position, "buffer": buffer, "length": length}
+        return LocalTensor(dtype).changed(name=self.name, **place)
+
+    def parts(self) -> list[Value]:
+        return [as_value(self.handle, "i32")]
+
+    def with_parts(self, parts: Iterator[Value]) -> Self:
+        other = copy.copy(self)
+        other.handle, other.length = Scalar(next(parts)), None
+        return other
+
+    def signature(self) -> str:
+        pipes = self.pipes if self.depth else ()
+        return f"{type(self).__name__}[{', '.join([self.space.upper(), *pipes])}]"
+
+
+class TQueBind(_Storage):
+    """A queue whose buffers pass from the position `src` to the position `dst`."""
+
+    @checked
+    def __init__(
+        self,
+        src: TPosition = TPosition.VECIN,
+        dst: TPosition = TPosition.VECIN,
+        depth: int = 0,
+        mask: int = 0,
+    ) -> None:
+        if depth < 1:
+            raise unsupported("TQue(depth=0)")
+        self._open(src if space_of(dst, False) == "gm" else dst, depth, _pipes(src, dst))
+
+    @checked
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        return self._tensor(self._do("alloc", pipe=self.pipes[0]), dtype)
+
+    @checked
+    def enque(
+        self,
+        tensor: LocalTensor,
+        src_user_pos: TPosition | None = None,
+        dst_user_pos: TPosition | None = None,
+    ) -> None:
+        pipes = self.pipes if src_user_pos is None else _pipes(src_user_pos, dst_user_pos)
+        self._do("enque", tensor.at()[0], pipe=pipes[0], tile=tensor.name)
+
+    @checked
+    def deque(
+        self, dtype: DataType, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
+    ) -> LocalTensor:
+        pipes = self.pipes if src_user_pos is None else _pipes(src_user_pos, dst_user_pos)
+        return self._tensor(self._do("deque", pipe=pipes[1]), dtype)
+
+    @checked
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        self._do("free", tensor.at()[0], pipe=self.pipes[1], tile=tensor.name)
+
+    def free_all_event(self) -> None:
+        """Releases event ids, which are not counted here."""
+
+    def get_tensor_count_in_que(self) -> PlainValue:
+        return plain(self._do("count", state="queued"))
+
+    def has_tensor_in_que(self) -> Any:
+        return truth(self.get_tensor_count_in_que())
+
+    def vacant_in_que(self) -> Any:
+        return self.get_tensor_count_in_que() < self.depth
+
+    def has_idle_buffer(self) -> Any:
+        return truth(self._do("count", state="free"))
+
+
+class TQue(TQueBind):
+    """Hands buffers from the pipe that fills them to the one that uses them, `depth` at a time."""
+
+    @checked
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int | None = None, mask: int = 0) -> None:
+        if depth is None:
+            raise refuse("fields", owner="TQue", names=["pos", "depth"])
+        space_of(pos)
+        src, dst = _BOUND.get(pos.name, f"GM {pos.name}").split()
+        super().__init__(TPosition[src], TPosition[dst], depth)
+
+
+class TBuf(_Storage):
+    """Scratch memory. Unlike a queue, it orders no pipes."""
+
+    lacking = " ".join(
+        name for name in dir(TQueBind) if name.endswith(("_tensor", "que", "_buffer", "_event"))
+    )
+
+    @checked
+    def __init__(self, pos: TPosition) -> None:
+        self._open(pos, 0)
+
+    @checked
+    def get(self, dtype: DataType, len: Integer | None = None, shape: Any = None) -> LocalTensor:
+        tensor = self._tensor(self._do("buffer"), dtype)
+        return tensor if len is None else tensor.changed(length=index(len) * tensor.size)
+
+    @checked
+    def get_with_offset(self, size: Integer, buf_offset: int, dtype: DataType) -> LocalTensor:
+        expect("get_with_offset", "buf_offset", buf_offset, 0, 2**32 - 1, 32)
+        return self.get(dtype, size).changed(offset=buf_offset)
+
+
+class TPipe(Declared, Incomplete):
+    """Gives queues and scratch buffers their memory, with lengths in bytes. A kernel has one."""
+
+    name = "TPipe"
+    lacking = "get_base_addr init_buf_pool"
+
+    def __init__(self) -> None:
+        if state().pipe:
+            raise refuse("second-pipe")
+        state().pipe = self
+
+    def _init_queue(self, que: TQueBind, num: Integer, len: Integer) -> None:
+        self._size(que, num, len)
+
+    def _size(self, que: _Storage, num: Integer, len: Integer) -> None:
+        expect("init_buffer", "num", index(num), 1, _MAX_BUFFERS)
+        expect("init_buffer", "len", index(len), 0, 2**31 - 1)
+        caveat("invalid-kernel.caveat-narrow", "TQueBind", type(que) is TQueBind)
+        que.length = (index(len) + 31) // 32 * 32
+        que._do("init", index(num), index(len))
+
+    def _init_storage(self, buf: TBuf, num: Integer) -> None:
+        self._size(buf, 1, num)
+
+    init_buffer = overloaded("init_buffer", _init_queue, _init_storage)
+
+    def destroy(self) -> None:
+        """Waits for every pipe. After `init`, the memory can be handed out afresh."""
+        emit("barrier", pipe="ALL")
+
+    def reset(self) -> None:
+        """Takes all memory back, so that `init_buffer` can hand it out afresh."""
+        emit("queue_reset")
+        state().event_ids.clear()
+        init_soc_state()
+
+    init = reset
+
+    @checked
+    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> PlainValue:
+        taken = state().event_ids.setdefault(event.name, set())
+        if len(taken) == EVENT_IDS:
+            raise refuse("event-ids", event=event.name, limit=EVENT_IDS)
+        return plain(min(set(range(EVENT_IDS)) - taken))
+
+    def alloc_event_id(self, event: Any = HardEvent.V_S) -> PlainValue:
+        found = self.fetch_event_id(event)
+        state().event_ids[event.name].add(found.ir_value().known)
+        return found
+
+    @checked
+    def release_event_id(self, id: Integer, event: HardEvent = HardEvent.V_S) -> None:
+        if isinstance(known := index(id), int):
+            state().event_ids.setdefault(event.name, set()).discard(known)
+
+    def parts(self) -> list[Value]:
+        return []
+
+    def with_parts(self, parts: Iterator[Value]) -> Self:
+        return self
+
+
+def get_tpipe_ptr() -> TPipe:
+    if not state().pipe:
+        raise refuse("no-pipe")
+    return state().pipe

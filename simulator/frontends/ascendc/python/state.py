@@ -1,0 +1,166 @@
+"""What staging remembers about one kernel, and the helpers that the whole vocabulary shares."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from simulator.compiler.ir.ops import OPS
+from simulator.compiler.staging import builder
+from simulator.compiler.staging.errors import describe, reject
+from simulator.compiler.staging.folding import Value
+from simulator.compiler.staging.scalars import Index, Number, Scalar, as_value
+from simulator.errors import KernelError
+from simulator.isa.chips import ATLAS_A2
+
+CHIP = ATLAS_A2
+WRONG_CORE = "invalid-kernel.asc-wrong-core"
+_ACCESSES = ("move", "unfold", "lanewise", "fold", "mmad", "print_tile")
+
+
+class KernelState(builder.Builder):
+    """The body is staged once for each kind of core, since all of them run the same code."""
+
+    def __init__(self, name: str, cores: tuple[str, ...], options: dict[str, Any], guessed: bool) -> None:
+        super().__init__(name, "asc", CHIP.name)
+        self.cores, self.auto_sync = cores, bool(options.get("auto_sync", True))
+        self.inserts_sync: bool | None = options.get("insert_sync")  # None leaves it to `LocalTensorAuto`
+        self.has_auto_tensors = False
+        self.guessed = guessed  # it has no `kernel_type`, but turned out to need the cube core
+        self.pipe: Any = None
+        self.events: dict[str, int] = {}  # the first flag of each `HardEvent`
+        self.event_ids: dict[str, set[int]] = {}  # those that `alloc_event_id` has handed out
+        self.cross_modes: dict[int, int] = {}  # by flag
+        self.interpreters: dict[Any, Any] = {}  # by function
+        self.calling: list[Any] = []
+        self.first_constants: dict[Any, str] = {}  # of each helper
+        self.first_types: dict[Any, list[str]] = {}
+
+    def before_access(self) -> None:
+        """pyasc's own insertion is finer than this, so the timeline shows less overlap than a chip's."""
+        if self.inserts_sync:
+            self.emit("barrier", pipe="ALL")
+
+
+def state() -> KernelState:
+    found = builder.current()
+    if not isinstance(found, KernelState):
+        raise refuse("other-dialect")
+    return found
+
+
+def refuse(variant: str, /, **fields: Any) -> KernelError:
+    return reject(f"invalid-kernel.asc-{variant}", **fields)
+
+
+def unsupported(feature: str) -> KernelError:
+    return reject("unsupported.asc-feature", feature=feature)
+
+
+def require_home(scope: builder.Scope | None, feature: str) -> None:
+    """We keep some state while staging, so only the block that made an object can change it."""
+    if scope is not state().scopes[-1]:
+        raise unsupported(f"{feature} (if, for, while)")
+
+
+def runs_on(core: str, function: str) -> bool:
+    """Says whether the core being staged runs an instruction. In a mixed kernel the other kind skips it."""
+    kernel = state()
+    if core not in kernel.cores:
+        raise reject(WRONG_CORE, function=function, kind=f"{core}-core")
+    if kernel.guessed and kernel.place == "cube":
+        kernel.guessed = False
+        caveat("invalid-kernel.caveat-core", function)
+    return kernel.place == core
+
+
+def index(number: Scalar | Number) -> Index:
+    """Returns a size or an offset in a form whose arithmetic cannot overflow."""
+    if not isinstance(number, Scalar):
+        return int(number)
+    value = as_value(number, "i64")
+    return Scalar(value) if value.known is None else value.known
+
+
+def pick(condition: Any, then: Index, otherwise: Index) -> Index:
+    if not isinstance(condition, Scalar):
+        return then if condition else otherwise
+    operands = [as_value(condition, "i1"), as_value(then, "i64"), as_value(otherwise, "i64")]
+    return Scalar(state().compute("select", operands, "i64"))
+
+
+def emit(name: str, args: Sequence[Any] = (), /, **attrs: Any) -> Index:
+    """Emits an op, giving each operand the type that the op table asks for. Returns its result, if any."""
+    spec = OPS[name]
+    if name in _ACCESSES:
+        state().before_access()
+    values = [
+        arg if isinstance(arg, Value) else as_value(arg, "i64" if kind == "int" else kind)
+        for kind, arg in zip(spec.args.split(), args, strict=True)
+    ]
+    results = state().emit(name, values, spec.results.split(), **attrs)
+    return Scalar(results[0]) if results else 0
+
+
+def expect(function: str, parameter: str, value: Index, low: Index, high: Index, multiple: Index = 1) -> None:
+    """Refuses a parameter by name, if a run gets here with one that is out of range."""
+    if isinstance(low, int) and isinstance(high, int) and isinstance(multiple, int):
+        least, most = (value, value) if isinstance(value, int) else value.ir_value().range
+        if low <= least and most <= high and (multiple == 1 or (least == most and least % multiple == 0)):
+            return
+    emit("expect_range", [value, low, high, multiple], function=function, parameter=parameter)
+
+
+def caveat(key: str, name: str, when: Any = True) -> None:
+    if isinstance(when, Scalar) or when:
+        emit("caveat", [when], key=key, name=name)
+
+
+def lacks(feature: str, when: Any = True) -> None:
+    """Stops a run that gets here, if the condition holds, for want of real vocabulary."""
+    kernel = state()
+    if isinstance(when, Scalar):
+        with kernel.block() as taken:
+            kernel.unsupported(feature)
+        with kernel.block() as skipped:
+            pass
+        kernel.emit("if", [as_value(when, "i1")], [], [taken, skipped])
+    elif when:
+        kernel.unsupported(feature)
+
+
+def overloaded(name: str, *forms: Callable[..., Any]) -> Callable[..., Any]:
+    """Returns a function that calls the first form whose annotations its arguments satisfy."""
+
+    def call(*args: Any, **keywords: Any) -> Any:
+        for form in forms:
+            if _accepts(_signature(form), args, keywords):
+                return form(*args, **keywords)
+        skip = "self" in _signature(forms[0]).parameters
+        given = [
+            *map(describe, args[skip:]),
+            *(f"{key}={describe(value)}" for key, value in keywords.items()),
+        ]
+        shown = dict.fromkeys(f"({', '.join(list(_signature(form).parameters)[skip:])})" for form in forms)
+        raise refuse("arguments", function=name, given=given, forms=list(shown))
+
+    call.__name__ = call.__qualname__ = name.rpartition(".")[2]
+    vars(call)["forms"] = forms  # An editor's stubs list them.
+    return call
+
+
+def checked(function: Callable[..., Any]) -> Any:
+    """Makes a function refuse arguments that its annotations do not allow."""
+    return functools.wraps(function)(overloaded(function.__name__, function))
+
+
+_signature = functools.cache(inspect.signature)
+
+
+def _accepts(signature: inspect.Signature, args: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+    try:
+        bound = signature.bind(*args, **keywords)
+    except TypeError:
+        return False
+    kinds = ((signature.parameters[name].annotation, value) for name, value in bound.arguments.items())
+    return all(kind in (Any, signature.empty) or isinstance(value, kind) for kind, value in kinds)

@@ -1,0 +1,111 @@
+"""Flags and barriers, within a core and between cores."""
+
+from typing import Any
+
+from simulator.compiler.ir.program import CrossFlag, Flag
+from simulator.compiler.staging.scalars import Index
+from simulator.frontends.ascendc.python.enums import HardEvent, PipeID
+from simulator.frontends.ascendc.python.state import (
+    CHIP,
+    checked,
+    emit,
+    expect,
+    index,
+    refuse,
+    runs_on,
+    state,
+    unsupported,
+)
+from simulator.frontends.ascendc.python.values import Integer
+
+EVENT_IDS = 8
+_CROSS_FLAGS = 16
+_SYNC_ALL_FLAGS = {"cube": 11, "vector": 14}
+_PIPE_NAMES = {"S": "SCALAR", "V": "VECTOR", "M": "CUBE"}
+
+
+def _here(function: str, name: str, pipes: list[str]) -> bool:
+    """Says whether the core being staged has these pipes. Some kind of core must."""
+    owners = [core for core, own in CHIP.pipes.items() if set(own) >= set(pipes)]
+    if len(pipes) == 2 and ("SCALAR" in pipes or set(pipes) == {"CUBE", "MTE3"}):
+        owners = [core for core in owners if core == "vector"]
+    if not owners:
+        raise refuse("no-such-pipes", name=name)
+    return len(owners) > 1 or runs_on(owners[0], f"{function}({name})")
+
+
+def _pipe_name(name: str) -> str:
+    name = name.removeprefix("PIPE_")
+    return _PIPE_NAMES.get(name, name)
+
+
+def _flag(op: str, event: Any, event_id: Integer) -> None:
+    kernel, pipes = state(), [_pipe_name(part) for part in event.name.split("_")]
+    if kernel.inserts_sync or not _here(op, event.name, pipes):  # pyasc erases the flags that it finds
+        return
+    expect(op, "event_id", index(event_id), 0, EVENT_IDS - 1)
+    if event.name not in kernel.events:
+        kernel.events[event.name] = len(kernel.flags)
+        kernel.flags += [Flag(f"{event.name}[{number}]", *pipes) for number in range(EVENT_IDS)]
+    emit(op, [kernel.events[event.name] + index(event_id)])
+
+
+@checked
+def set_flag(event: HardEvent, event_id: Integer = 0) -> None:
+    _flag("set_flag", event, event_id)
+
+
+@checked
+def wait_flag(event: HardEvent, event_id: Integer = 0) -> None:
+    _flag("wait_flag", event, event_id)
+
+
+@checked
+def pipe_barrier(pipe: PipeID) -> None:
+    name = _pipe_name(pipe.name)
+    if name == "ALL" or _here("pipe_barrier", pipe.name, [name]):
+        emit("barrier", pipe=name)
+
+
+def _cross_flag(function: str, flag_id: Integer, mode: int | None) -> Index:
+    """A wait does not know its flag's mode on this chip, so only a set decides it."""
+    kernel, number = state(), index(flag_id)
+    expect(function, "flag_id", number, 0, _CROSS_FLAGS - 1)
+    if not kernel.cross_flags:
+        kernel.cross_flags += [CrossFlag(f"flag {each}", 2) for each in range(_CROSS_FLAGS)]
+    low, high = (number, number) if isinstance(number, int) else number.ir_value().range
+    for each in range(max(low, 0), min(high + 1, _CROSS_FLAGS)) if mode is not None else ():
+        assert mode is not None
+        if kernel.cross_modes.setdefault(each, mode) != mode:
+            raise unsupported(f"{function}(mode_id={kernel.cross_modes[each]} | {mode})")
+        kernel.cross_flags[each] = kernel.cross_flags[each]._replace(mode=mode)
+    return number
+
+
+@checked
+def cross_core_set_flag(flag_id: Integer, mode_id: int, pipe: PipeID) -> None:
+    expect("cross_core_set_flag", "mode_id", mode_id, 0, 2)
+    name = _pipe_name(pipe.name)
+    if _here("cross_core_set_flag", pipe.name, [name]) and mode_id in (0, 1, 2):
+        emit("cross_set", [_cross_flag("cross_core_set_flag", flag_id, mode_id)], pipe=name, peer=None)
+
+
+@checked
+def cross_core_wait_flag(flag_id: Integer, mode_id: int, pipe: PipeID) -> None:
+    """On Atlas A2 the scalar unit waits, whatever pipe is named, so nothing more is issued."""
+    emit("cross_wait", [_cross_flag("cross_core_wait_flag", flag_id, None)], pipe="SCALAR", peer=None)
+
+
+def sync_all(
+    gm_workspace: Any = None, ub_workspace: Any = None, used_cores: Any = 0, is_aiv_only: bool = True
+) -> None:
+    kernel = state()
+    if gm_workspace is not None:
+        raise unsupported("asc.sync_all(gm_workspace, ub_workspace)")
+    if len(kernel.cores) > 1 and not is_aiv_only:
+        raise unsupported("asc.sync_all(is_aiv_only=False)")
+    if len(kernel.cores) == 1 or kernel.place == "vector":
+        emit("barrier", pipe="ALL")
+        flag = _cross_flag("sync_all", _SYNC_ALL_FLAGS[kernel.place], 0)
+        emit("cross_set", [flag], pipe="MTE3", peer=None)
+        emit("cross_wait", [flag], pipe="SCALAR", peer=None)

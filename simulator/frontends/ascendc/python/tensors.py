@@ -1,0 +1,310 @@
+"""Addresses and tensors. A tensor is a start and an element type: it has no shape and no layout."""
+
+import copy
+import math
+from collections.abc import Iterator
+from typing import Any, Self
+
+from simulator.compiler.ir.program import View
+from simulator.compiler.staging.builder import Scope
+from simulator.compiler.staging.folding import Value
+from simulator.compiler.staging.scalars import Index, Scalar, as_value
+from simulator.compiler.staging.trees import Staged
+from simulator.frontends.ascendc.python.enums import Hardware, TPosition
+from simulator.frontends.ascendc.python.missing import Incomplete
+from simulator.frontends.ascendc.python.state import (
+    CHIP,
+    checked,
+    emit,
+    expect,
+    index,
+    refuse,
+    require_home,
+    runs_on,
+    state,
+    unsupported,
+)
+from simulator.frontends.ascendc.python.values import (
+    DATA_TYPES,
+    DataType,
+    Integer,
+    Numeric,
+    PlainValue,
+    converted,
+    plain,
+    short_name,
+)
+from simulator.isa.dtypes import size_of
+
+_SPACES = {
+    **dict.fromkeys(("GM", "CO2"), "gm"),
+    **dict.fromkeys(("A1", "B1", "C1"), "l1"),
+    **{"A2": "l0a", "B2": "l0b", "CO1": "l0c"},
+    **dict.fromkeys(("VECIN", "VECOUT", "VECCALC"), "ub"),
+}
+
+
+def space_of(position: Any, on_chip: bool = True) -> str:
+    if position == TPosition.C2:
+        raise unsupported("TPosition.C2")
+    space = _SPACES.get(getattr(position, "name", ""))
+    if not space or (on_chip and space == "gm"):
+        raise refuse("position", position=getattr(position, "name", repr(position)))
+    return space
+
+
+def is_here(space: str) -> bool:
+    """Says whether the core being staged has a memory."""
+    return CHIP.spaces[space].core == state().place
+
+
+class Declared(Staged):
+    """Something that takes the name of the first variable that it is assigned to."""
+
+    name: str
+    _named = False
+    _attrs: dict[str, Any] | None = None  # of the op that declared it
+
+    def declare(self, op: str, args: list[Index], **attrs: Any) -> Index:
+        result = emit(op, args, name=self.name, **attrs)
+        self._attrs = state().scopes[-1].block.ops[-1].attrs
+        return result
+
+    def adopt_name(self, name: str) -> None:
+        if not self._named:
+            self.name, self._named = name, True
+            if self._attrs:
+                self._attrs["name"] = name
+
+
+class Place(Declared):
+    """A byte of a buffer, and the type of the elements from there on."""
+
+    space = "gm"
+    buffer: Index | None = None
+    offset: Index = 0
+    element = ""  # the IR's name for its type
+    length: Index | None = None  # in bytes, if it is known
+    position: Any = None
+    tag: Any = None
+    home: Scope | None = None
+
+    @property
+    def dtype(self) -> DataType:
+        self.at()
+        return DATA_TYPES[self.element]
+
+    @property
+    def size(self) -> int:
+        return self.dtype.sizeof()
+
+    def at(self, extra: Index = 0) -> list[Index]:
+        if self.buffer is None:
+            raise refuse("no-memory", name=self.name)
+        return [self.buffer, self.offset + extra]
+
+    def view(self, layout: str = "RowMajor") -> View:
+        return View(self.name, self.space, self.element, layout)
+
+    def changed(self, **members: Any) -> Self:
+        other = copy.copy(self)
+        vars(other).update(members, _named=False, _attrs=None, tag=None, home=state().scopes[-1])
+        return other
+
+    def moved(self, elements: Integer) -> Self:
+        step = index(elements) * self.size
+        return self.changed(
+            offset=self.offset + step, length=None if self.length is None else self.length - step
+        )
+
+    def parts(self) -> list[Value]:
+        return [as_value(self.at()[0], "i32"), as_value(self.offset, "i64")]
+
+    def with_parts(self, parts: Iterator[Value]) -> Self:
+        unknown = dict.fromkeys(("length", "position"))
+        return self.changed(buffer=Scalar(next(parts)), offset=Scalar(next(parts)), **unknown)
+
+    def signature(self) -> str:
+        return f"{type(self).__name__}[{self.dtype}, {self.space.upper()}]"
+
+
+class GlobalAddress(Place):
+    """Where an argument starts in GM. Adding a number moves it by so many elements."""
+
+    def __init__(self, name: str, buffer: Index, element: str, offset: Index = 0) -> None:
+        self.name, self.buffer, self.element, self.offset = name, buffer, element, offset
+
+    def __add__(self, offset: Integer) -> "GlobalAddress":
+        return self.moved(offset) if isinstance(offset, Integer) else NotImplemented
+
+
+class BaseTensor(Place, Incomplete):
+    def __getitem__(self, start: Any) -> Self:
+        if isinstance(start, slice) and start.stop is None and start.step is None:
+            start = start.start
+        if not isinstance(start, Integer):
+            raise refuse("subscript", name=self.name)
+        return self.moved(start)
+
+    def __setitem__(self, where: Any, value: Any) -> None:
+        raise refuse("subscript", name=self.name)
+
+    def get_size(self) -> PlainValue:
+        if self.length is None:
+            raise unsupported(f"{type(self).__name__}.get_size")
+        return plain(self.length // self.size, "u64" if self.space == "gm" else "i32")
+
+    def _element(self, position: Integer, writes: bool) -> list[Value] | None:
+        """Returns the operands of a scalar access, unless it is the other core's."""
+        if self.space not in ("gm", "ub"):
+            raise refuse("scalar-access", name=self.name, space=self.space)
+        if self.space == "ub" and not runs_on("vector", "get_value/set_value"):
+            return None
+        kernel, (buffer, offset) = state(), self.at()
+        kernel.before_access()
+        if (kernel.auto_sync or kernel.inserts_sync) and kernel.place == "vector":
+            emit("settle", self.at(index(position) * self.size), element=self.view(), writes=writes)
+        return [as_value(buffer, "i32"), as_value(offset, "i64"), as_value(index(position), "i64")]
+
+    def _get(self, position: Integer) -> PlainValue:
+        if operands := self._element(position, False):
+            return PlainValue(state().emit("load", operands, [self.element], view=self.view())[0])
+        return plain(0, self.element)
+
+    def _set(self, position: Integer, value: Numeric) -> None:
+        if operands := self._element(position, True):
+            state().emit("store", [*operands, converted(value, self.element)], view=self.view())
+
+
+class GlobalTensor(BaseTensor):
+    """Elements in GM, from the address that `set_global_buffer` gives. `t[i:]` moves the start."""
+
+    name = "GlobalTensor"
+    lacking = "get_shape_info set_shape_info"
+
+    @checked
+    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Integer | None = None) -> None:
+        self.buffer, self.offset, self.element = buffer.buffer, buffer.offset, buffer.element
+        self.length = None if buffer_size is None else index(buffer_size) * self.size
+
+    @checked
+    def get_value(self, offset: Integer) -> PlainValue:
+        return self._get(offset)
+
+    @checked
+    def set_value(self, offset: Integer, value: Numeric) -> None:
+        self._set(offset, value)
+
+    @checked
+    def get_phy_addr(self, offset: Integer = 0) -> GlobalAddress:
+        buffer, start = self.moved(offset).at()
+        return GlobalAddress(self.name, buffer, self.element, start)
+
+    def set_l2_cache_hint(self, mode: Any = None, rw_mode: Any = None) -> None:
+        """Changes no result, and L2 is not modelled."""
+
+    def __call__(self, index: Any) -> Any:
+        raise unsupported("GlobalTensor(index)")
+
+
+class LocalTensor(BaseTensor):
+    """`tile_size` elements on the chip, from the byte `addr` on. `t[i:]` moves the start."""
+
+    name = "LocalTensor"
+    lacking = "get_shape_info print set_shape_info to_file"
+
+    @checked
+    def __init__(
+        self, dtype: DataType, pos: TPosition | None = None, addr: Integer = 0, tile_size: Integer = 0
+    ) -> None:
+        self.element, self.home = short_name(dtype), state().scopes[-1]
+        if pos is not None or isinstance(tile_size, Scalar) or tile_size:
+            expect("LocalTensor", "addr", index(addr), 0, 2**32 - 1, 32)
+            self._reserve(TPosition.VECIN if pos is None else pos, tile_size, "reserve", index(addr))
+
+    def _reserve(self, position: Any, count: Integer, op: str, *address: Index) -> Self:
+        self.position, self.space = position, space_of(position)
+        self.length = index(count) * size_of(self.element)
+        self.buffer = (
+            self.declare(op, [*address, self.length], space=self.space) if is_here(self.space) else 0
+        )
+        return self
+
+    @checked
+    def get_value(self, index: Integer) -> PlainValue:
+        return self._get(index)
+
+    @checked
+    def set_value(self, index: Integer, value: Numeric) -> None:
+        self._set(index, value)
+
+    @checked
+    def reinterpret_cast(self, dtype: DataType) -> "LocalTensor":
+        return self.changed(element=short_name(dtype))
+
+    @checked
+    def set_size(self, size: Integer = 0) -> None:
+        self.length = index(size) * self.size
+
+    @checked
+    def set_buffer_len(self, data_len: Integer) -> None:
+        self.length = index(data_len)
+
+    @checked
+    def set_addr_with_offset(self, src: BaseTensor, offset: Integer) -> None:
+        require_home(self.home, "set_addr_with_offset")
+        vars(self).update(vars(src.moved(offset)) | {"name": self.name, "element": self.element})
+
+    @checked
+    def set_user_tag(self, tag: Integer = 0) -> None:
+        require_home(self.home, "set_user_tag")
+        self.tag = tag
+
+    def get_user_tag(self) -> PlainValue:
+        return self._remembered(self.tag, "get_user_tag")
+
+    def get_position(self) -> PlainValue:
+        return self._remembered(self.position, "get_position")
+
+    def _remembered(self, value: Any, method: str) -> PlainValue:
+        if value is None:
+            raise unsupported(f"LocalTensor.{method}")
+        return plain(index(value))
+
+    @checked
+    def get_phy_addr(self, offset: Integer = 0) -> PlainValue:
+        buffer, start = self.moved(offset).at()
+        base = emit("address_of", [buffer], view=self.view()) if is_here(self.space) else 0
+        return plain(base + start, "u64")
+
+    def get_length(self) -> Any:
+        return plain(index(self.get_size()) * self.size, "u32")
+
+    def __call__(self, index: Any) -> Any:
+        raise unsupported("LocalTensor(index)")
+
+
+class LocalTensorAuto(LocalTensor):
+    """A tensor in UB whose memory and synchronisation the compiler arranges."""
+
+    @checked
+    def __init__(self, dtype: DataType, shape: Integer | tuple | list) -> None:
+        self.element, self.home, state().has_auto_tensors = short_name(dtype), state().scopes[-1], True
+        count = math.prod(shape) if isinstance(shape, tuple | list) else shape
+        self._reserve(TPosition.VECCALC, count, "reserve_once")
+
+
+class LocalMemAllocator(Incomplete):
+    """Places tensors one after another in a memory."""
+
+    lacking = "get_cur_addr"
+
+    @checked
+    def __init__(self, hard: Hardware = Hardware.UB) -> None:
+        self.hard = hard
+
+    @checked
+    def alloc(self, pos: TPosition, data_type: DataType, tile_size: Integer) -> LocalTensor:
+        if space_of(pos) != self.hard.name.lower():
+            raise refuse("position", position=pos.name)
+        return LocalTensor(data_type)._reserve(pos, tile_size, "reserve", -1)

@@ -1,0 +1,202 @@
+"""Vector instructions that convert, compare, choose and rearrange lanes."""
+
+from collections.abc import Callable
+from typing import Any
+
+from simulator.frontends.ascendc.python import params as p
+from simulator.frontends.ascendc.python.enums import CMPMODE, RoundMode, SelMode
+from simulator.frontends.ascendc.python.lanes import (
+    FLOATS,
+    INTEGERS,
+    Extent,
+    Mask,
+    counted,
+    lanewise,
+    masked,
+    require_type,
+    require_ub,
+)
+from simulator.frontends.ascendc.python.moving import Side, move
+from simulator.frontends.ascendc.python.state import (
+    checked,
+    expect,
+    index,
+    overloaded,
+    refuse,
+    runs_on,
+    unsupported,
+)
+from simulator.frontends.ascendc.python.tensors import LocalTensor as Tensor
+from simulator.frontends.ascendc.python.values import Integer, Numeric
+from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
+
+_MOVABLE = (*FLOATS, *INTEGERS)
+
+
+_ROUNDINGS = {
+    "NONE": "even",
+    "RINT": "even",
+    "FLOOR": "floor",
+    "CEIL": "ceil",
+    "ROUND": "away",
+    "TRUNC": "trunc",
+}
+_EXACT, _ROUNDED = ("NONE",), ("RINT", "FLOOR", "CEIL", "ROUND", "TRUNC")
+_CASTS = {
+    **dict.fromkeys(("i8>f16", "u8>f16", "i16>f32", "f16>f32", "i32>i16", "i32>i64", "i64>i32"), _EXACT),
+    **dict.fromkeys(("i16>f16", "f16>i8", "f16>u8", "i32>f32", "f32>f16"), _EXACT + _ROUNDED),
+    **dict.fromkeys(("f16>i16", "f16>i32", "f32>i16", "f32>i32", "f32>f32", "f32>i64", "i64>f32"), _ROUNDED),
+}
+
+
+def _then_extent(
+    name: str, head: Callable[..., Callable[[Extent], None]], arity: int, structure: Any
+) -> Callable[..., None]:
+    """Returns a function whose first arguments go to `head`, and whose others give its lanes."""
+
+    def by_count(count: Integer) -> Extent:
+        return counted(name, count)
+
+    def by_mask(
+        mask: Mask, repeat_times: Integer, repeat_params: structure, is_set_mask: bool = True
+    ) -> Extent:
+        return masked(name, mask, repeat_times, repeat_params, is_set_mask)
+
+    return _joined(name, head, arity, by_count, by_mask)
+
+
+def _joined(
+    name: str, head: Callable[..., Any], arity: int, *tails: Callable[..., Extent]
+) -> Callable[..., None]:
+    names = head.__code__.co_varnames[:arity]
+    start, rest = overloaded(f"asc.{name}", head), overloaded(f"asc.{name}(…)", *tails)
+
+    def call(*args: Any, **keywords: Any) -> None:
+        own = {key: keywords.pop(key) for key in names if key in keywords}
+        start(*args[:arity], **own)(rest(*args[arity:], **keywords))
+
+    return call
+
+
+def _cast(dst: Tensor, src: Tensor, round_mode: RoundMode) -> Callable[[Extent], None]:
+    require_ub("cast", dst, src)
+    mode, pair = round_mode.name.removeprefix("CAST_"), f"{src.element}>{dst.element}"
+    if pair == "i32>f16" or (pair, mode) == ("f32>f16", "ODD"):
+        raise unsupported(f"asc.cast({src.dtype} → {dst.dtype}, {round_mode.name})")
+    if mode not in _CASTS.get(pair, ()):
+        modes = [f"CAST_{legal}" for legal in _CASTS.get(pair, ())]
+        raise refuse(
+            "cast-mode" if modes else "cast", source=str(src.dtype), target=str(dst.dtype), modes=modes
+        )
+    return lambda extent: lanewise("cast", "cast", dst, [src], extent, rounding=_ROUNDINGS[mode])
+
+
+def _comparison(name: str, dst: Tensor, sources: list[Any], mode: Any) -> Callable[[Extent], None]:
+    require_ub(name, dst)
+    legal = (*FLOATS, "i32") if mode == CMPMODE.EQ else FLOATS
+    require_type(name, legal, *(source for source in sources if isinstance(source, Tensor)))
+
+    def compare(extent: Extent) -> None:
+        if extent.kind == "count":
+            expect(name, "count", extent.operands[1], 0, 2**31 - 1, REGISTER_BYTES // sources[0].size)
+        else:  # Atlas A2 ignores the mask of a comparison.
+            extent = extent._replace(kind="bits", operands=[extent.operands[0], -1, -1])
+        lanewise(name, mode.name.lower(), dst, sources, extent)
+
+    return compare
+
+
+def _compare(dst: Tensor, src0: Tensor, src1: Tensor | CMPMODE, cmp_mode: Any) -> Callable[[Extent], None]:
+    if not isinstance(src1, Tensor):
+        raise unsupported("asc.compare(src0, src1, cmp_mode)")
+    return _comparison("compare", dst, [src0, src1], CMPMODE(cmp_mode))
+
+
+def _compare_scalar(
+    dst: Tensor, src0: Tensor, src1_scalar: Numeric, cmp_mode: CMPMODE
+) -> Callable[[Extent], None]:
+    return _comparison("compare_scalar", dst, [src0, src1_scalar], cmp_mode)
+
+
+def _select(
+    dst: Tensor, sel_mask: Tensor, src0: Tensor, src1: Tensor | Numeric | None = None, sel_mode: Any = None
+) -> Callable[[Extent], None]:
+    if src1 is None or not isinstance(sel_mode, SelMode):
+        raise unsupported("asc.select(set_cmp_mask)")
+    require_ub("select", sel_mask)
+    require_type("select", FLOATS, dst, src0, *([src1] if isinstance(src1, Tensor) else []))
+    function = "select_alike" if sel_mode == SelMode.VSEL_CMPMASK_SPR else "select"
+    return lambda extent: lanewise("select", function, dst, [src0, src1], extent, sel_mask)
+
+
+def _duplicate(dst: Tensor, scalar: Numeric) -> Callable[[Extent], None]:
+    require_type("duplicate", _MOVABLE, dst)
+    return lambda extent: lanewise("duplicate", "copy", dst, [scalar], extent)
+
+
+def _duplicate_count(count: Integer, is_set_mask: bool = True) -> Extent:
+    return counted("duplicate", count, is_set_mask)
+
+
+def _duplicate_mask(
+    mask: Mask,
+    repeat_times: Integer,
+    dst_block_stride: Integer,
+    dst_repeat_stride: Integer,
+    is_set_mask: bool = True,
+) -> Extent:
+    return masked("duplicate", mask, repeat_times, [(dst_block_stride, dst_repeat_stride)], is_set_mask)
+
+
+def _gather(dst: Tensor, src: Tensor, src_offset: Tensor, src_base: Integer) -> Callable[[Extent], None]:
+    require_type("gather", _MOVABLE, dst, src)
+    require_type("gather", ("u32",), src_offset)
+    return lambda extent: lanewise("gather", "gather", dst, [src, src_offset], extent, base=src_base)
+
+
+def _gather_count(count: Integer) -> Extent:
+    return counted("gather", count)
+
+
+def _gather_mask(mask: Mask, repeat_times: Integer, dst_rep_stride: Integer) -> Extent:
+    return masked("gather", mask, repeat_times, [(1, dst_rep_stride)])
+
+
+@checked
+def copy(
+    dst: Tensor,
+    src: Tensor,
+    mask: Mask,
+    repeat_time: Integer,
+    repeat_params: p.CopyRepeatParams,
+    is_set_mask: bool = True,
+) -> None:
+    require_type("copy", _MOVABLE, dst, src)
+    lanewise("copy", "copy", dst, [src], masked("copy", mask, repeat_time, repeat_params, is_set_mask))
+
+
+@checked
+def brcb(dst: Tensor, src0: Tensor, repeat_times: Integer, repeat_params: p.BrcbRepeatParams) -> None:
+    """Each repeat takes eight elements, and fills a block with each."""
+    require_type("brcb", _MOVABLE, dst, src0)
+    if runs_on("vector", "brcb"):
+        q = repeat_params.read()
+        expect("brcb", "repeat_times", index(repeat_times), 0, p.BYTE)
+        target = Side(dst, q.dst_blk_stride * BLOCK_BYTES, q.dst_rep_stride * BLOCK_BYTES)
+        move(
+            target,
+            Side(src0, dst.size, 8 * dst.size, 1, 0),
+            (index(repeat_times), 8, BLOCK_BYTES // dst.size),
+        )
+
+
+VOCABULARY: dict[str, Any] = {
+    "cast": _then_extent("cast", _cast, 3, p.UnaryRepeatParams),
+    "compare": _then_extent("compare", _compare, 4, p.BinaryRepeatParams),
+    "compare_scalar": _then_extent("compare_scalar", _compare_scalar, 4, p.UnaryRepeatParams),
+    "select": _then_extent("select", _select, 5, p.BinaryRepeatParams),
+    "duplicate": _joined("duplicate", _duplicate, 2, _duplicate_count, _duplicate_mask),
+    "gather": _joined("gather", _gather, 4, _gather_count, _gather_mask),
+    "copy": copy,
+    "brcb": brcb,
+}

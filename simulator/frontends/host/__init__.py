@@ -1,0 +1,1 @@
+"""What a host script sees: the vendor's import names, and launches on the simulator."""

@@ -1,0 +1,97 @@
+"""Compiles and launches for a host script, whatever its dialect."""
+
+import linecache
+import sys
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from simulator.compiler.ir.arguments import ArgumentSpec
+from simulator.compiler.ir.program import Program
+from simulator.compiler.ir.verify import verify
+from simulator.diagnostics import Diagnostic
+from simulator.errors import KernelError
+from simulator.frontends import runnable, stage
+from simulator.frontends.host.observer import current, refusal, warn, with_places
+from simulator.frontends.host.prints import printed_lines
+from simulator.frontends.host.progress import progress_line
+from simulator.frontends.host.replicas import only_repeat_each_other
+from simulator.machine import GlobalTensor, Limits, run
+from simulator.messages import spoken
+from simulator.trace.events import Trace
+
+__all__ = ["LaunchError", "compile_kernel", "launch", "sources_of"]
+
+MAX_BLOCKS = 65535  # what the hardware's launch descriptor holds
+_MAX_LOWERED_OPS = 1_000_000
+_UNLIMITED = Limits(steps=None, instructions=None, seconds=None)  # Ctrl-C ends an endless kernel.
+
+
+class LaunchError(KernelError):
+    """A launch found a fault. `diagnostic` is the first, and `trace` has the others and the timeline."""
+
+    def __init__(self, trace: Trace) -> None:
+        super().__init__(trace.diagnostics[0])
+        self.trace = trace
+
+    def __str__(self) -> str:
+        return "\n".join(map(with_places, self.trace.diagnostics))
+
+
+def compile_kernel(dialect: str, kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
+    """Stages and verifies a kernel. Raises `KernelError` if it breaks a rule."""
+    try:
+        program = stage(dialect, kernel, specs)
+        verify(program)
+        program = runnable(program, _MAX_LOWERED_OPS)
+    except KernelError as error:
+        current().refused(error.diagnostic)
+        raise KernelError(error.diagnostic) from None
+    current().compiled(dialect, kernel, specs)
+    return program
+
+
+def launch(
+    program: Program,
+    buffers: Sequence[np.ndarray | GlobalTensor],
+    scalars: Sequence[int | float] = (),
+    *,
+    blocks: int = 1,
+    dynamic_ub: int = 0,
+    keep_values: bool = False,
+) -> Trace:
+    """Runs a program in place on flat bytes (see `host_array`). Raises `LaunchError` if it has a fault."""
+    if not isinstance(blocks, int) or not 1 <= blocks <= MAX_BLOCKS:
+        raise refusal("usage.host-blocks", got=repr(blocks), limit=MAX_BLOCKS)
+    given = [each if isinstance(each, GlobalTensor) else GlobalTensor(each) for each in buffers]
+    tensors = [each if each.data.flags.writeable else each._replace(data=each.data.copy()) for each in given]
+    with progress_line(program.name, blocks, spoken()) as progress:
+        simulate = partial(
+            run, program, tensors, scalars, dynamic_ub=dynamic_ub, limits=_UNLIMITED, keep_values=keep_values
+        )
+        trace = simulate(blocks=blocks, progress=progress)
+    if only_repeat_each_other(program, trace):
+        warn("race.host-replicas", kernel=program.name, blocks=blocks)
+        printed, trace = trace.printed, simulate(blocks=1)  # The races may have hidden other faults.
+        trace.printed = printed
+    files = {line.file for event in trace.events for line in event.location}
+    files |= {line.file for allocation in trace.allocations for line in allocation.location}
+    trace.sources = {file: "".join(linecache.getlines(file)) for file in files} | sources_of(
+        trace.diagnostics
+    )
+    sys.stdout.write("".join(f"{line}\n" for line in printed_lines(program, trace)))
+    sys.stdout.flush()
+    current().launched(trace)
+    if not trace.passed:
+        raise LaunchError(trace)
+    for buffer, original, used in zip(program.buffers, given, tensors, strict=False):
+        if used is not original and not np.array_equal(used.data, original.data):
+            raise refusal("usage.host-read-only", name=buffer.name)
+    return trace
+
+
+def sources_of(diagnostics: Sequence[Diagnostic]) -> dict[str, str]:
+    """Returns the text of each file that these diagnostics quote."""
+    places = [place for each in diagnostics for place in (each.location, *(n.location for n in each.notes))]
+    return {line.file: "".join(linecache.getlines(line.file)) for place in places for line in place}

@@ -1,0 +1,88 @@
+"""Who hears of a host script's compilations and launches. `grade run` and notebooks bring their own."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from simulator.compiler.ir.arguments import ArgumentSpec
+from simulator.compiler.staging.errors import here
+from simulator.diagnostics import Diagnostic
+from simulator.errors import KernelError
+from simulator.messages import catalogue, spoken
+
+if TYPE_CHECKING:
+    from simulator.trace.events import Trace
+
+__all__ = ["Observer", "current", "observing", "refusal", "warn", "with_places"]
+
+
+class Observer:
+    """The default: it prints each warning once, and leaves errors to the exception that carries them."""
+
+    def __init__(self) -> None:
+        self._seen: set[tuple[Any, ...]] = set()
+
+    def compiled(self, dialect: str, kernel: object, specs: Sequence[ArgumentSpec]) -> None:
+        """A kernel has been staged and verified."""
+
+    def refused(self, diagnostic: Diagnostic) -> None:
+        """A compilation or the arguments of a launch are about to be refused, with an exception."""
+
+    def launched(self, trace: "Trace") -> None:
+        """A launch has ended. If it did not pass, an exception follows."""
+        for diagnostic in trace.diagnostics:
+            if not diagnostic.is_error:
+                self.warned(diagnostic)
+
+    def warned(self, diagnostic: Diagnostic) -> None:
+        if self.is_new(diagnostic):
+            print(with_places(diagnostic), file=sys.stderr)
+
+    def is_new(self, diagnostic: Diagnostic) -> bool:
+        known = len(self._seen)
+        self._seen.add(diagnostic.identity())
+        return len(self._seen) > known
+
+
+_observers = [Observer()]  # Not a context variable, which a script's threads would not inherit.
+
+
+def current() -> Observer:
+    return _observers[-1]
+
+
+@contextmanager
+def observing(observer: Observer) -> Iterator[None]:
+    _observers.append(observer)
+    try:
+        yield
+    finally:
+        _observers.remove(observer)
+
+
+def refusal(key: str, /, **fields: Any) -> KernelError:
+    """Returns the error for a wrong call from the host, at the script's own line."""
+    diagnostic = Diagnostic(key, fields, here()[:1])
+    current().refused(diagnostic)
+    return KernelError(diagnostic)
+
+
+def warn(key: str, /, **fields: Any) -> None:
+    """Reports a call from the host that is legal but does not do what it seems to."""
+    current().warned(Diagnostic(key, fields, here()[:1], severity="warning"))
+
+
+def with_places(diagnostic: Diagnostic) -> str:
+    """Returns a diagnostic as plain text, for an exception or a log."""
+    words = catalogue(spoken())
+    lines = [f"{diagnostic.severity}[{diagnostic.code}]: {words.message(diagnostic)}"]
+    remarks = [(note.location, words.note(note)) for note in diagnostic.notes]
+    if diagnostic.location and diagnostic.location not in dict(remarks):
+        remarks.insert(0, (diagnostic.location, ""))
+    for location, remark in remarks:
+        place = f"{location[0].file}:{location[0].number}  " if location else ""
+        lines.append(f"  {place}{remark}".rstrip())
+    if advice := words.help(diagnostic):
+        lines.append(f"  {words.term('help-label')} {advice}")
+    return "\n".join(lines)

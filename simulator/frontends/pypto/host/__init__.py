@@ -1,0 +1,1 @@
+"""PyPTO on the host."""

@@ -1,0 +1,48 @@
+"""The vendor's names that we lack. Each can be looked up, and is `unsupported` once it is called."""
+
+from typing import Any
+
+from simulator.frontends.pypto.settings import accessors
+from simulator.frontends.pypto.state import lacking
+
+__all__ = """
+AtomicType ConvTile CubeTile Function OpType OutType PassConfigKey ReduceMode ScatterMode conv cost_model
+distributed experimental gathermask get_cache_policy get_conv_tile_shapes get_current_function
+get_current_scope get_global_config get_last_function get_options_tree get_pass_config get_pass_configs
+get_pass_default_config mrgsort pass_verify_print pass_verify_save platform pypto_impl scaled_mm
+set_conv_tile_shapes set_global_config set_pass_config set_pass_default_config set_print_options
+set_verify_golden_data sort32 verify
+""".split()  # noqa: SIM905
+# Of later releases
+__all__ += """
+AtomicRMWMode DequantScaleRoundingMode ROUND_DOWN ROUND_UP acos acosh asin asinh atan atan2 atanh atomic_add
+axpy axpy_ deinterleave dequantize index_add__ub index_add_ub interleave normal pack quant_mx quantize
+uniform unpack
+""".split()  # noqa: SIM905
+
+# Parts of a namespace that is otherwise missing
+_PRESENT = {
+    f"pypto.experimental.{verb}_operation_options": accessor
+    for verb, accessor in zip(("set", "get"), accessors("operation"), strict=True)
+}
+
+
+class _Missing:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return _PRESENT.get(f"{self._name}.{name}") or _Missing(f"{self._name}.{name}")
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        raise lacking(self._name)
+
+    __eq__ = __bool__ = __call__
+
+
+def __getattr__(name: str) -> _Missing:
+    if name not in __all__:
+        raise AttributeError(name)
+    return _Missing(f"pypto.{name}")

@@ -1,0 +1,135 @@
+"""PyPTO's enumerations, and the numbers that carry a type."""
+
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+from simulator.isa.dtypes import size_of
+
+
+class DataType(Enum):
+    DT_INT4 = 0
+    DT_INT8 = 1
+    DT_INT16 = 2
+    DT_INT32 = 3
+    DT_INT64 = 4
+    DT_FP8 = 5
+    DT_FP16 = 6
+    DT_FP32 = 7
+    DT_BF16 = 8
+    DT_HF4 = 9
+    DT_HF8 = 10
+    DT_UINT8 = 11
+    DT_UINT16 = 12
+    DT_UINT32 = 13
+    DT_UINT64 = 14
+    DT_BOOL = 15
+    DT_DOUBLE = 16
+    DT_FP8E5M2 = 17
+    DT_FP8E4M3 = 18
+    DT_FP8E8M0 = 19
+    DT_FP4_E2M1X2 = 20
+    DT_FP4_E1M2X2 = 21
+    DT_BOTTOM = 22
+    DT_FP4_E2M1 = 23
+    DT_FP4_E1M2 = 24
+
+
+DT_INT4 = DataType.DT_INT4
+DT_INT8 = DataType.DT_INT8
+DT_INT16 = DataType.DT_INT16
+DT_INT32 = DataType.DT_INT32
+DT_INT64 = DataType.DT_INT64
+DT_FP8 = DataType.DT_FP8
+DT_FP16 = DataType.DT_FP16
+DT_FP32 = DataType.DT_FP32
+DT_BF16 = DataType.DT_BF16
+DT_HF4 = DataType.DT_HF4
+DT_HF8 = DataType.DT_HF8
+DT_UINT8 = DataType.DT_UINT8
+DT_UINT16 = DataType.DT_UINT16
+DT_UINT32 = DataType.DT_UINT32
+DT_UINT64 = DataType.DT_UINT64
+DT_BOOL = DataType.DT_BOOL
+DT_DOUBLE = DataType.DT_DOUBLE
+DT_FP8E5M2 = DataType.DT_FP8E5M2
+DT_FP8E4M3 = DataType.DT_FP8E4M3
+DT_FP8E8M0 = DataType.DT_FP8E8M0
+DT_FP4_E2M1X2 = DataType.DT_FP4_E2M1X2
+DT_FP4_E1M2X2 = DataType.DT_FP4_E1M2X2
+DT_BOTTOM = DataType.DT_BOTTOM
+DT_FP4_E2M1 = DataType.DT_FP4_E2M1
+DT_FP4_E1M2 = DataType.DT_FP4_E1M2
+
+# The types that the simulator has, by their names in the IR.
+VENDOR_TYPES = {
+    "i8": DT_INT8,
+    "i16": DT_INT16,
+    "i32": DT_INT32,
+    "i64": DT_INT64,
+    "f16": DT_FP16,
+    "f32": DT_FP32,
+    "bf16": DT_BF16,
+    "u8": DT_UINT8,
+    "u16": DT_UINT16,
+    "u32": DT_UINT32,
+    "u64": DT_UINT64,
+    "i1": DT_BOOL,
+    "f8e5m2": DT_FP8E5M2,
+    "f8e4m3fn": DT_FP8E4M3,
+    "f8e8m0": DT_FP8E8M0,
+}
+IR_TYPES = {dtype: short for short, dtype in VENDOR_TYPES.items()}
+
+CastMode = Enum(
+    "CastMode", "CAST_NONE CAST_RINT CAST_ROUND CAST_FLOOR CAST_CEIL CAST_TRUNC CAST_ODD", start=0
+)
+SaturationMode = Enum("SaturationMode", "OFF ON", start=0)
+TransMode = Enum("TransMode", "CAST_NONE CAST_RINT CAST_ROUND", start=0)
+ReLuType = Enum("ReLuType", "NO_RELU RELU", start=0)
+TileOpFormat = Enum("TileOpFormat", "TILEOP_ND TILEOP_NZ", start=0)
+CachePolicy = Enum("CachePolicy", "NONE_CACHEABLE", start=0)
+# Hints of later releases. Our results are the same for each.
+PrecisionType = Enum("PrecisionType", "INTRINSIC HIGH_PRECISION", start=0)
+TopKAlgo = Enum("TopKAlgo", "MERGE_SORT RADIX_SELECT", start=0)
+StatusType = Enum("StatusType", "DYN DYNAMIC STATIC")
+RunMode = IntEnum("RunMode", "NPU SIM", start=0)
+CompStage = Enum(
+    "CompStage",
+    "ALL_COMPLETE TENSOR_GRAPH TILE_GRAPH EXECUTE_GRAPH CODEGEN_INSTRUCTION CODEGEN_BINARY",
+    start=0,
+)
+
+DYN, DYNAMIC, STATIC = StatusType.DYN, StatusType.DYNAMIC, StatusType.STATIC
+
+
+class Element(NamedTuple):
+    dtype: DataType
+    value: int | float
+
+
+element = Element
+
+
+def bytes_of(dtype: DataType) -> int:
+    """Returns the size of one element, rounded up to a byte."""
+    return 8 if dtype is DT_DOUBLE else size_of(IR_TYPES.get(dtype, "u8"))
+
+
+__all__ = [
+    "CachePolicy",
+    "CastMode",
+    "CompStage",
+    "DataType",
+    "Element",
+    "PrecisionType",
+    "ReLuType",
+    "RunMode",
+    "SaturationMode",
+    "StatusType",
+    "TileOpFormat",
+    "TopKAlgo",
+    "TransMode",
+    "bytes_of",
+    "element",
+]
+__all__ += [*DataType.__members__, *StatusType.__members__]

@@ -1,0 +1,43 @@
+"""Stages a whole kernel: its arguments, its body, and the checks that need all of it."""
+
+import inspect
+from collections.abc import Sequence
+
+from simulator.compiler.ir.arguments import ArgumentSpec
+from simulator.compiler.ir.program import Program
+from simulator.compiler.staging.errors import describe
+from simulator.compiler.staging.source import start_of
+from simulator.errors import fault
+from simulator.frontends.tla import passes, rules, sync
+from simulator.frontends.tla.arguments import argument
+from simulator.frontends.tla.calls import CallChecker
+from simulator.frontends.tla.functions import TlaJitFunction
+from simulator.frontends.tla.state import KernelState, refuse
+
+
+def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
+    if not isinstance(kernel, TlaJitFunction):
+        at = start_of(inspect.unwrap(kernel) if callable(kernel) else None)
+        raise fault("invalid-kernel.tla-not-a-kernel", at, name=getattr(kernel, "__name__", describe(kernel)))
+    function = kernel.fn
+    at = start_of(function)
+    parameters = list(inspect.signature(function).parameters.values())
+    unfilled = [parameter for parameter in parameters[len(specs) :] if parameter.default is parameter.empty]
+    if len(specs) > len(parameters) or unfilled:
+        names = [parameter.name for parameter in parameters]
+        raise refuse(
+            "parameter-count", at=at, name=function.__name__, names=names, count=len(names), given=len(specs)
+        )
+    CallChecker(function, set())
+    state = KernelState(function.__name__, auto_sync=bool(kernel.options["auto_sync"]))
+    with state.activated():
+        given = [(p, argument(state, p.name, spec, at)) for p, spec in zip(parameters, specs, strict=False)]
+        keywords = {p.name: value for p, value in given if p.kind is p.KEYWORD_ONLY}
+        rules.call(function, [value for p, value in given if p.name not in keywords], keywords)
+    sync.check_flags(state)
+    program = state.finish()
+    passes.check_functions(program.body)
+    passes.check_prints(program)
+    if state.auto_sync:
+        passes.check_automatic_mutexes(program)
+    return program

@@ -1,0 +1,1 @@
+"""`catlass.tla` on the host."""

@@ -1,0 +1,304 @@
+"""The ops of a `vec.func`. With `mask=`, the lanes that it leaves out become zero."""
+
+import builtins
+from typing import Any
+
+from simulator.compiler.ir.ops import MASK_PATTERNS
+from simulator.compiler.staging.folding import Value
+from simulator.compiler.staging.scalars import Number, as_value
+from simulator.frontends.tla import spaces
+from simulator.frontends.tla.numeric import (
+    Bool,
+    Float32,
+    Numeric,
+    as_index,
+    as_numeric,
+    element_type,
+    literal,
+    require_type,
+    type_name,
+)
+from simulator.frontends.tla.registers import (
+    LANE_TYPES,
+    MaskSSA,
+    Operand,
+    VectorSSA,
+    arithmetic,
+    first_lanes,
+    keep,
+    lanewise,
+    mask_for,
+    matching,
+    vector_of,
+)
+from simulator.frontends.tla.spaces import MaskPattern
+from simulator.frontends.tla.state import inside, instance, one_of, refuse, state, wrong_argument
+from simulator.isa import dtypes
+from simulator.isa.modes import COMPARISONS
+
+_REAL = {"f16", "f32"}
+_WHOLE = {"i8", "i16", "i32"}
+_ANY = dtypes.BITS
+_MASKABLE = [name for name, bits in dtypes.BITS.items() if bits >= 8]
+_PATTERNS = [name for name in vars(spaces.mask) if name.isupper()]
+
+
+def add(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> VectorSSA:
+    """Adds lane by lane. Either operand may be a scalar."""
+    return arithmetic("add", lhs, rhs, mask)
+
+
+def sub(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> VectorSSA:
+    """Subtracts lane by lane. `rhs` may be a scalar."""
+    return arithmetic("sub", lhs, rhs, mask)
+
+
+def mul(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> VectorSSA:
+    """Multiplies lane by lane. Either operand may be a scalar."""
+    return arithmetic("mul", lhs, rhs, mask)
+
+
+def div(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> VectorSSA:
+    """Divides lane by lane. `rhs` may be a scalar."""
+    return arithmetic("div", lhs, rhs, mask)
+
+
+def max(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> Any:
+    """Takes the larger of each pair of lanes, or of two scalars in a SIMT function."""
+    return _extreme("max", lhs, rhs, mask)
+
+
+def min(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> Any:
+    """Takes the smaller of each pair of lanes, or of two scalars in a SIMT function."""
+    return _extreme("min", lhs, rhs, mask)
+
+
+def exp(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
+    """Raises e to each lane, or to a scalar in a SIMT function."""
+    return _unary("exp", operand, mask, _REAL)
+
+
+def log(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
+    """Takes the natural logarithm of each lane, or of a scalar in a SIMT function."""
+    return _unary("log", operand, mask, _REAL)
+
+
+def sqrt(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
+    """Takes the square root of each lane, or of a scalar in a SIMT function."""
+    return _unary("sqrt", operand, mask, _REAL)
+
+
+def abs(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
+    """Drops the sign of each lane, or of a float in a SIMT function."""
+    return _unary("abs", operand, mask, _REAL | _WHOLE)
+
+
+def neg(operand: VectorSSA, *, mask: MaskSSA | None = None) -> VectorSSA:
+    """Negates each lane."""
+    return lanewise("vneg", vector_of(operand, _REAL | _WHOLE, "tla.neg", "operand"), [], mask, "tla.neg")
+
+
+def cmp(lhs: VectorSSA, rhs: Operand, mode: str, *, mask: MaskSSA | None = None) -> MaskSSA:
+    """Compares lane by lane. `mode` is "lt", "le", "gt", "ge", "eq" or "ne"."""
+    name = one_of(str(mode).lower(), COMPARISONS, "tla.cmp", "mode")
+    vector = vector_of(lhs, _REAL | {"i32"}, "tla.cmp", "lhs")
+    active = mask_for(mask, vector._element, "tla.cmp")
+    result = state().compute(f"v{name}", [vector.value, matching(rhs, vector, "tla.cmp")], active.type)
+    return MaskSSA(result if mask is None else state().compute("vand", [result, active], active.type))
+
+
+def where(mask: MaskSSA | Bool, x: Operand, y: Operand) -> Any:
+    """Takes `x` where the mask is set and `y` elsewhere. In a SIMT function all three are scalars."""
+    function = "tla.where"
+    if state().place == "simt":
+        test = instance(as_numeric(mask), Bool, function, "mask")
+        left, right = _same_scalars(function, x, y)
+        return Numeric.of(state().compute("select", [v.ir_value() for v in (test, left, right)], left.dtype))
+    for parameter, operand in (("x", x), ("y", y)):
+        if isinstance(operand, Numeric | Number) and isinstance(mask, MaskSSA):
+            raise refuse("where-scalar", parameter=parameter)
+    vector = vector_of(x, _ANY, function, "x")
+    chosen = mask_for(instance(mask, MaskSSA, function, "mask"), vector._element, function)
+    return lanewise(
+        "vselect",
+        vector,
+        [matching(vector_of(y, _ANY, function, "y"), vector, function), chosen],
+        None,
+        function,
+    )
+
+
+def full(value: Operand, dtype: type[Numeric], *, mask: MaskSSA | None = None) -> VectorSSA:
+    """Puts a static number, or the one lane that `reduce` returned, into every lane."""
+    function = "tla.full"
+    kernel, element = (
+        inside("simd", function),
+        require_type(element_type(dtype, function), LANE_TYPES, function),
+    )
+    number = value.value if isinstance(value, Numeric) else value
+    if isinstance(value, VectorSSA):
+        require_type(value._element, [element], function)
+        if value._valid != 1:
+            raise refuse("full-vector")
+        result = kernel.compute("vbroadcast", [value.value], f"v:{element}")
+    elif isinstance(number, Number):
+        constant = literal(int(number) if isinstance(number, bool) else number, element, function)
+        result = kernel.compute("vsplat", [constant], f"v:{element}")
+    elif isinstance(number, Value):
+        raise refuse("full-run-time", type=type_name(element))
+    else:
+        raise wrong_argument(function, "value", "operand", value)
+    return VectorSSA(keep(result, mask, function), dtypes.lanes_of(element))
+
+
+def arange(base: int | Numeric = 0, *, order: str = "increase", dtype: type[Numeric]) -> VectorSSA:
+    """Numbers the lanes from `base` upwards. With order "decrease", the last lane gets `base`."""
+    function = "tla.arange"
+    element = require_type(element_type(dtype, function), dtypes.SIGNED, function)
+    descending = one_of(str(order).lower(), ("increase", "decrease"), function, "order") == "decrease"
+    kernel, start = (
+        inside("simd", function),
+        as_index(int(base) if isinstance(base, bool) else base, function, "base"),
+    )
+    first = literal(start, element, function) if isinstance(start, int) else as_value(start, element)
+    return VectorSSA(
+        kernel.compute("vrange", [first], f"v:{element}", descending=descending), dtypes.lanes_of(element)
+    )
+
+
+def squeeze(src: VectorSSA, mask: MaskSSA) -> VectorSSA:
+    """Moves the lanes of `mask` to the front, in order."""
+    vector = vector_of(src, _REAL | {"i32"}, "tla.squeeze", "src")
+    chosen = mask_for(instance(mask, MaskSSA, "tla.squeeze", "mask"), vector._element, "tla.squeeze")
+    return lanewise("vsqueeze", vector, [chosen], None, "tla.squeeze")
+
+
+def interleave(src0: VectorSSA, src1: VectorSSA) -> tuple[VectorSSA, VectorSSA]:
+    """Alternates the lanes of two registers. Returns the first and the second half of that sequence."""
+    return _shuffle("interleave", src0, src1)
+
+
+def deinterleave(src0: VectorSSA, src1: VectorSSA) -> tuple[VectorSSA, VectorSSA]:
+    """Returns the even and the odd lanes of two registers laid end to end."""
+    return _shuffle("deinterleave", src0, src1)
+
+
+def shift_left(source: VectorSSA, shift: Operand, *, mask: MaskSSA | None = None) -> VectorSSA:
+    """Shifts each lane left, by a scalar or by the matching lane of a vector."""
+    return _shift("tla.shift_left", "vshl", source, shift, mask)
+
+
+def shift_right(source: VectorSSA, shift: Operand, *, mask: MaskSSA | None = None) -> VectorSSA:
+    """Shifts each lane right and keeps its sign."""
+    return _shift("tla.shift_right", "vshr", source, shift, mask)
+
+
+def bitwise_and(src0_reg: Any, src1_reg: Any, *, mask: MaskSSA | None = None) -> Any:
+    """Keeps the bits that are set in both of two vectors, or of two masks."""
+    return _bitwise("and", [src0_reg, src1_reg], mask)
+
+
+def bitwise_or(src0_reg: Any, src1_reg: Any, *, mask: MaskSSA | None = None) -> Any:
+    """Keeps the bits that are set in either of two vectors, or of two masks."""
+    return _bitwise("or", [src0_reg, src1_reg], mask)
+
+
+def bitwise_xor(src0_reg: Any, src1_reg: Any, *, mask: MaskSSA | None = None) -> Any:
+    """Keeps the bits in which two vectors, or two masks, differ."""
+    return _bitwise("xor", [src0_reg, src1_reg], mask)
+
+
+def bitwise_not(operand: Any, *, mask: MaskSSA | None = None) -> Any:
+    """Flips every bit of a vector or a mask."""
+    return _bitwise("not", [operand], mask)
+
+
+def create_mask(*, pattern: MaskPattern | str | None = None, dtype: type[Numeric] = Float32) -> MaskSSA:
+    """Returns a fixed mask, such as `tla.mask.ALL`, for vectors of `dtype`."""
+    function = "tla.create_mask"
+    element = require_type(element_type(dtype, function), _MASKABLE, function)
+    name = one_of(
+        pattern.name if isinstance(pattern, MaskPattern) else pattern, _PATTERNS, function, "pattern"
+    )
+    kernel, lanes = inside("simd", function), dtypes.lanes_of(element)
+    if name in MASK_PATTERNS:
+        return MaskSSA(kernel.compute("mask_pattern", [], f"m:{lanes}", pattern=name))
+    counts = {"ALL": lanes, "ALLF": 0, "H": lanes // 2, "Q": lanes // 4}
+    return MaskSSA(
+        first_lanes(counts[name] if name in counts else builtins.min(lanes, int(str(name)[2:])), element)
+    )
+
+
+def update_mask(true_shape: int | Numeric, dtype: type[Numeric] = Float32) -> tuple[MaskSSA, Numeric]:
+    """Returns a mask of the first `true_shape` lanes, and that count minus the lanes of one register."""
+    function = "tla.update_mask"
+    element = require_type(element_type(dtype, function), _MASKABLE, function)
+    inside("simd", function)
+    count = as_index(true_shape, function, "true_shape")
+    return MaskSSA(first_lanes(count, element)), Numeric.of(as_value(count - dtypes.lanes_of(element), "i32"))
+
+
+def _same_scalars(function: str, first: object, second: object) -> tuple[Numeric, Numeric]:
+    left, right = as_numeric(first), as_numeric(second)
+    if left.dtype != right.dtype:
+        raise refuse("mixed-types", symbol=function, left=left.signature(), right=right.signature())
+    return left, right
+
+
+def _extreme(name: str, lhs: object, rhs: object, mask: object) -> Any:
+    if state().place != "simt" or mask is not None:
+        return arithmetic(name, lhs, rhs, mask)
+    left, right = _same_scalars(f"tla.{name}", lhs, rhs)
+    require_type(left.dtype, LANE_TYPES, f"tla.{name}")
+    return Numeric.of(state().binary(name, left.ir_value(), right.ir_value()))
+
+
+def _unary(name: str, operand: object, mask: object, allowed: set[str]) -> Any:
+    function = f"tla.{name}"
+    if not isinstance(operand, Numeric | Number) or mask is not None:
+        return lanewise(f"v{name}", vector_of(operand, allowed, function, "operand"), [], mask, function)
+    if state().place != "simt":
+        raise refuse("scalar-operands", function=function)
+    scalar = as_numeric(operand)
+    element = require_type(scalar.dtype, _REAL | {"bf16"}, function)
+    return Numeric.of(state().compute(name, [scalar.ir_value()], element))
+
+
+def _shuffle(name: str, src0: object, src1: object) -> tuple[VectorSSA, VectorSSA]:
+    function = f"tla.{name}"
+    first = vector_of(src0, LANE_TYPES, function, "src0")
+    operands = [first.value, matching(vector_of(src1, LANE_TYPES, function, "src1"), first, function)]
+    low, high = (
+        inside("simd", function).compute(f"v{name}", operands, first.value.type, half=h) for h in (0, 1)
+    )
+    return first.like(low), first.like(high)
+
+
+def _shift(function: str, name: str, source: object, shift: Any, mask: object) -> VectorSSA:
+    vector = vector_of(source, _WHOLE, function, "source")
+    if not isinstance(shift, VectorSSA):
+        shift = as_index(shift, function, "shift")
+        if isinstance(shift, int) and not 0 <= shift < 2**15:
+            raise wrong_argument(function, "shift", "not-negative", shift)
+        shift = builtins.min(shift, 127) if isinstance(shift, int) else Numeric.of(shift)
+    elif shift._valid != vector._valid:
+        variant = "shift-lanes" if shift._element == vector._element else "vector-types"
+        raise refuse(variant, function=function, left=vector.signature(), right=shift.signature())
+    return lanewise(name, vector, [matching(shift, vector, function, "shift")], mask, function)
+
+
+def _bitwise(name: str, operands: list[Any], mask: object) -> Any:
+    function, first = f"tla.bitwise_{name}", operands[0]
+    if not isinstance(first, MaskSSA):
+        vector = vector_of(first, _REAL | _WHOLE if name == "not" else _ANY, function, "src0_reg")
+        others = [matching(vector_of(o, _ANY, function, "src1_reg"), vector, function) for o in operands[1:]]
+        return lanewise(f"v{name}", vector, others, mask, function)
+    kernel, kind = inside("simd", function), first.value.type
+    for other in (*operands[1:], *([] if mask is None else [mask])):
+        other = instance(other, MaskSSA, function, "mask")
+        if other.value.type != kind:
+            raise refuse("vector-types", function=function, left=first.signature(), right=other.signature())
+    result = kernel.compute(f"v{name}", [operand.value for operand in operands], kind)
+    return MaskSSA(
+        kernel.compute("vand", [result, mask.value], kind) if isinstance(mask, MaskSSA) else result
+    )

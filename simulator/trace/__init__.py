@@ -1,0 +1,1 @@
+"""What a launch leaves behind: its events, and the log of its writes."""
