@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from simulator.frontends.ascendc.python import GROUPS, adv
 from simulator.frontends.ascendc.python.summaries import SUMMARIES
+from simulator.frontends.ascendc.semantics import library
 from tests.generated import DOCS, regenerated, table
 
 PAGE = DOCS / "asc.md"
@@ -22,7 +23,7 @@ def page():
     for group, names in GROUPS.items():
         for name in names:
             rows[SUMMARIES.get(name) or OTHERS[group]].append(f"`{name}`")
-    rows[adv.SUMMARY] = [f"`adv.{name}`" for name in adv.VOCABULARY]
+    rows[library.SUMMARY] = [f"`adv.{name}`" for name in adv.VOCABULARY]
     rows[OTHERS["unsupported"]] = [
         *rows.pop(OTHERS["unsupported"]),
         *(f"`adv.{name}`" for name in adv.LACKING),

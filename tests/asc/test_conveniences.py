@@ -7,7 +7,7 @@ import pytest
 
 from simulator.errors import KernelError
 from simulator.frontends.ascendc.python.structs import Field, Struct
-from simulator.frontends.ascendc.python.values import TYPE_NAMES
+from simulator.frontends.ascendc.semantics.values import TYPE_NAMES
 
 TILING = """
 from asc.language.core.struct import Field, Struct, StructField

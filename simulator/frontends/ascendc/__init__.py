@@ -1,1 +1,1 @@
-"""Ascend C."""
+"""Ascend C. `semantics` has the meaning of its calls, and `python` lets pyasc kernels make them."""

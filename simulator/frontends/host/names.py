@@ -38,7 +38,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "catlass.types": (_TLA, _TLA_HOST[1]),
     "asc": (_ASC, _ASC_HOST),
     **dict.fromkeys(("asc.language", "asc.language.core"), (_ASC,)),
-    "asc.language.core.dtype": (f"{_ASC}.values",),
+    "asc.language.core.dtype": ("simulator.frontends.ascendc.semantics.values", f"{_ASC}.compile_time"),
     "asc.language.core.struct": (f"{_ASC}.structs",),
     **dict.fromkeys(("asc.adv", "asc.language.adv"), (f"{_ASC}.adv",)),
     "asc.lib": (),

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from simulator.frontends.missing import MissingName, module_getattr
 from simulator.frontends.pypto.settings import accessors
-from simulator.frontends.pypto.state import lacking
 
 __all__ = """
 AtomicType ConvTile CubeTile Function OpType OutType PassConfigKey ReduceMode ScatterMode conv cost_model
@@ -27,22 +27,15 @@ _PRESENT = {
 }
 
 
-class _Missing:
-    def __init__(self, name: str) -> None:
-        self._name = name
+class _Missing(MissingName):
+    _key = "unsupported.pypto"
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
         return _PRESENT.get(f"{self._name}.{name}") or _Missing(f"{self._name}.{name}")
 
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
-        raise lacking(self._name)
-
-    __eq__ = __bool__ = __call__
+    __eq__ = __bool__ = MissingName.__call__
 
 
-def __getattr__(name: str) -> _Missing:
-    if name not in __all__:
-        raise AttributeError(name)
-    return _Missing(f"pypto.{name}")
+__getattr__ = module_getattr({name: _Missing(f"pypto.{name}") for name in __all__})

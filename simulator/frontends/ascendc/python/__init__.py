@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from simulator.frontends.ascendc.python import (
+from simulator.frontends.ascendc.python import compile_time, missing
+from simulator.frontends.ascendc.python.summaries import SUMMARIES, TYPE_SUMMARIES
+from simulator.frontends.ascendc.semantics import (
     arithmetic,
     copies,
     cube,
-    missing,
     params,
     queues,
     reductions,
@@ -17,8 +18,9 @@ from simulator.frontends.ascendc.python import (
     values,
     vector,
 )
-from simulator.frontends.ascendc.python.enums import ENUMS
-from simulator.frontends.ascendc.python.summaries import SUMMARIES, TYPE_SUMMARIES
+from simulator.frontends.ascendc.semantics.enums import ENUMS
+from simulator.frontends.ascendc.semantics.missing import Missing
+from simulator.frontends.missing import module_getattr
 
 
 def _named(module: Any, names: str) -> dict[str, Any]:
@@ -28,8 +30,9 @@ def _named(module: Any, names: str) -> dict[str, Any]:
 # By the heading under which the manual lists them.
 GROUPS: dict[str, dict[str, Any]] = {
     "values": {
-        **_named(values, "ConstExpr DataType number ceildiv static_assert static_range"),
-        "range": values.run_time_range,
+        **_named(values, "DataType number ceildiv"),
+        **_named(compile_time, "ConstExpr static_assert static_range"),
+        "range": compile_time.run_time_range,
         **values.TYPE_NAMES,
     },
     "memory": _named(tensors, "GlobalAddress GlobalTensor LocalTensor LocalTensorAuto LocalMemAllocator")
@@ -42,16 +45,11 @@ GROUPS: dict[str, dict[str, Any]] = {
     "system": system.VOCABULARY,
     "parameters": params.STRUCTURES | {"FixpipeConfig": params.FixpipeConfig},
     "enumerations": ENUMS,
-    "unsupported": {name: missing.Missing(f"asc.{name}") for name in missing.NAMES},
+    "unsupported": {name: Missing(f"asc.{name}") for name in missing.NAMES},
 }
 _VOCABULARY = {name: thing for group in GROUPS.values() for name, thing in group.items()}
 for _name, _summary in (SUMMARIES | TYPE_SUMMARIES).items():
     _VOCABULARY[_name].__doc__ = _summary
 
 __all__ = list(_VOCABULARY)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _VOCABULARY:
-        raise AttributeError(name)
-    return _VOCABULARY[name]
+__getattr__ = module_getattr(_VOCABULARY)

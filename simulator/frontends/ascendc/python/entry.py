@@ -12,12 +12,12 @@ from simulator.compiler.staging.source import start_of
 from simulator.diagnostics import Location
 from simulator.errors import KernelError, fault
 from simulator.frontends.ascendc.python import rules
-from simulator.frontends.ascendc.python.enums import KernelType
 from simulator.frontends.ascendc.python.functions import JITFunction
-from simulator.frontends.ascendc.python.state import WRONG_CORE, KernelState, emit
 from simulator.frontends.ascendc.python.structs import Struct
-from simulator.frontends.ascendc.python.tensors import GlobalAddress
-from simulator.frontends.ascendc.python.values import DATA_TYPES, PlainValue
+from simulator.frontends.ascendc.semantics.enums import KernelType
+from simulator.frontends.ascendc.semantics.state import WRONG_CORE, KernelState, emit
+from simulator.frontends.ascendc.semantics.tensors import GlobalAddress
+from simulator.frontends.ascendc.semantics.values import DATA_TYPES, PlainValue
 
 _CORES: dict[Any, tuple[str, ...]] = {
     **dict.fromkeys(

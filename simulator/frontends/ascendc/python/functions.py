@@ -9,7 +9,7 @@ from typing import Any
 from simulator.compiler.staging import builder
 from simulator.compiler.staging.errors import describe, suggestion
 from simulator.frontends.ascendc.python import rules
-from simulator.frontends.ascendc.python.state import refuse
+from simulator.frontends.ascendc.semantics.state import refuse
 
 OPTIONS = frozenset(
     {"capture_exceptions", "ir_multithreading", "debug", "strip_loc", "verify_sync", "print_ir_before_all"}

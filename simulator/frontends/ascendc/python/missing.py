@@ -1,8 +1,4 @@
-"""Real vocabulary that the simulator lacks. Naming it is harmless, and using it is `unsupported`."""
-
-from typing import Any
-
-from simulator.frontends.ascendc.python.state import unsupported
+"""The names of pyasc that the simulator lacks."""
 
 NAMES = """
 AippChannelPaddingParams AippColorSpaceConvParams AippDataTypeConvParams AippInputFormat AippPaddingParams
@@ -23,35 +19,3 @@ set_hf32_trans_mode set_load_data_boundary set_load_data_padding_value set_load_
 set_mm_layout_transform set_pad_value set_store_atomic_config set_sys_workspace sort sort32 sub_relu_cast trap
 wait_pre_block
 """.split()  # noqa: SIM905
-
-
-class Missing:
-    """It may stand in an annotation, and have members, as `asc.adv.TCubeTiling` does."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __getattr__(self, name: str) -> "Missing":
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return Missing(f"{self._name}.{name}")
-
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
-        raise unsupported(self._name)
-
-    def __mro_entries__(self, bases: Any) -> Any:
-        raise unsupported(self._name)
-
-    def __repr__(self) -> str:
-        return self._name
-
-
-class Incomplete:
-    """A class of which the vendor's has more methods."""
-
-    lacking = ""
-
-    def __getattr__(self, name: str) -> Any:
-        if name in self.lacking.split():
-            return Missing(f"{type(self).__name__}.{name}")
-        raise AttributeError(name, name=name, obj=self)

@@ -15,15 +15,10 @@ from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.interpreter import Interpreter, Jump, RunTimeRange
 from simulator.compiler.staging.scalars import Number, Scalar
 from simulator.compiler.staging.trees import Staged
-from simulator.frontends.ascendc.python.state import caveat, refuse, state
-from simulator.frontends.ascendc.python.tensors import Place
-from simulator.frontends.ascendc.python.values import (
-    ConstExpr,
-    PlainValue,
-    run_time_range,
-    static_range,
-    truth,
-)
+from simulator.frontends.ascendc.python.compile_time import ConstExpr, run_time_range, static_range
+from simulator.frontends.ascendc.semantics.state import caveat, refuse, state
+from simulator.frontends.ascendc.semantics.tensors import Place
+from simulator.frontends.ascendc.semantics.values import PlainValue, truth
 
 _BUILTINS = frozenset("dict float int isinstance issubclass len list range repr str tuple type".split())  # noqa: SIM905
 _STATEMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Assert, ast.Expr, ast.Pass, ast.Return)

@@ -8,8 +8,8 @@ from simulator.compiler.staging import builder
 from simulator.compiler.staging.errors import describe, suggestion
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.trees import Staged
-from simulator.frontends.ascendc.python.state import refuse, require_home, state
-from simulator.frontends.ascendc.python.values import DataType, Numeric, plain, short_name
+from simulator.frontends.ascendc.semantics.state import refuse, require_home, state
+from simulator.frontends.ascendc.semantics.values import DataType, Numeric, plain, short_name
 from simulator.isa.dtypes import INTEGERS, wrap
 
 __all__ = ["Field", "Struct", "StructField"]

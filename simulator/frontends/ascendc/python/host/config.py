@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import Any
 
-from simulator.frontends.ascendc.python.enums import KernelType
+from simulator.frontends.ascendc.semantics.enums import KernelType
 
 __all__ = ["Backend", "KernelType", "Platform", "set_platform"]
 

@@ -1,9 +1,11 @@
 """`asc.lib.runtime`. There is one device, and a launch has ended when it returns."""
 
+from collections.abc import Callable
 from typing import Any
 
 from simulator.frontends.ascendc.python.host.config import Platform
-from simulator.frontends.ascendc.python.missing import Missing
+from simulator.frontends.ascendc.semantics.missing import Missing
+from simulator.frontends.missing import module_getattr
 
 _ANSWERS = {
     **dict.fromkeys(("current_stream", "create_stream", "destroy_stream", "set_device", "reset_device")),
@@ -22,9 +24,11 @@ current_tick device_info free free_mem launch_kernel malloc memcpy
 __all__ = [*_ANSWERS, *_LACKING.split()]
 
 
-def __getattr__(name: str) -> Any:
-    if name in _ANSWERS:
-        return lambda *args, **keywords: _ANSWERS[name]
-    if name in __all__:
-        return Missing(f"asc.lib.runtime.{name}")
-    raise AttributeError(name)
+def _returning(answer: Any) -> Callable[..., Any]:
+    return lambda *args, **keywords: answer
+
+
+__getattr__ = module_getattr(
+    {name: _returning(answer) for name, answer in _ANSWERS.items()}
+    | {name: Missing(f"asc.lib.runtime.{name}") for name in _LACKING.split()}
+)

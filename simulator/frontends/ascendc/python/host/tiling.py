@@ -1,8 +1,7 @@
 """`asc.lib.host`, the toolkit's tiling library."""
 
-from typing import Any
-
-from simulator.frontends.ascendc.python.missing import Missing
+from simulator.frontends.ascendc.semantics.missing import Missing
+from simulator.frontends.missing import module_getattr
 
 _TILING = """
 BatchMatmulTiling CubeFormat DataType DequantType MatmulApiTiling MatmulConfigParams MatrixMadType
@@ -13,7 +12,4 @@ get_ascendc_platform
 __all__ = _TILING.split()
 
 
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(name)
-    return Missing(f"asc.lib.host.{name}")
+__getattr__ = module_getattr({name: Missing(f"asc.lib.host.{name}") for name in __all__})

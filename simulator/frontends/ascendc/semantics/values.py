@@ -1,16 +1,16 @@
-"""Element types, compile-time and run-time numbers, and ranges."""
+"""Element types and run-time numbers."""
 
 import re
-from types import GenericAlias, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any
 
 from simulator.compiler.staging.folding import Value
-from simulator.compiler.staging.interpreter import RunTimeRange
 from simulator.compiler.staging.scalars import Number, Scalar, as_value
-from simulator.frontends.ascendc.python.state import caveat, checked, refuse, state, unsupported
+from simulator.frontends.ascendc.semantics.overloads import checked
+from simulator.frontends.ascendc.semantics.state import caveat, refuse, state, unsupported
 from simulator.isa.dtypes import BITS, INTEGERS
 
-__all__ = ["ConstExpr", "DataType", "KnownTypes", "PlainValue"]
+__all__ = ["DataType", "KnownTypes", "PlainValue"]
 
 
 class DataType:
@@ -78,22 +78,6 @@ def short_name(dtype: DataType) -> str:
             unsupported("asc.float64") if dtype.name == "float64" else refuse("no-such-type", name=dtype.name)
         )
     return _SHORT_NAMES[dtype]
-
-
-class ConstExpr:
-    """As an annotation, it makes a parameter a compile-time value."""
-
-    __class_getitem__: Any = classmethod(GenericAlias)
-
-    def __init__(self, value: Any) -> None:
-        self.value = self.unwrap(value)
-
-    def __repr__(self) -> str:
-        return f"ConstExpr({self.value!r})"
-
-    @staticmethod
-    def unwrap(value: Any) -> Any:
-        return value.value if isinstance(value, ConstExpr) else value
 
 
 class _TypeName(str):
@@ -179,22 +163,3 @@ def number(value: Numeric, dtype: DataType) -> PlainValue:
 
 def ceildiv(x: Any, y: Any) -> Any:
     return (x + y - 1) // y
-
-
-def static_assert(test: Any, message: str | None = None) -> None:
-    if not isinstance(test, bool):
-        raise refuse("run-time-assert")
-    if not test:
-        raise AssertionError(message or "")
-
-
-def run_time_range(*bounds: Any) -> RunTimeRange:
-    if not 1 <= len(bounds) <= 3 or not all(isinstance(bound, Numeric) for bound in bounds):
-        raise refuse("loop")
-    return RunTimeRange(*(0, *bounds, 1)[len(bounds) > 1 :][:3])
-
-
-def static_range(*bounds: Any) -> range:
-    if not all(isinstance(bound, int) for bound in bounds):
-        raise refuse("static-range")
-    return range(*bounds)

@@ -4,21 +4,21 @@ from typing import Any
 
 from simulator.compiler.ir.ops import PAD_FIRST, PAD_JUNK, PAD_VALUE
 from simulator.compiler.staging.scalars import Index
-from simulator.frontends.ascendc.python import params as p
-from simulator.frontends.ascendc.python.enums import CO2Layout, QuantModes
-from simulator.frontends.ascendc.python.moving import Side, move, on_route
-from simulator.frontends.ascendc.python.state import (
+from simulator.frontends.ascendc.semantics import params as p
+from simulator.frontends.ascendc.semantics.enums import CO2Layout, QuantModes
+from simulator.frontends.ascendc.semantics.moving import Side, move, on_route
+from simulator.frontends.ascendc.semantics.overloads import overloaded
+from simulator.frontends.ascendc.semantics.state import (
     caveat,
     expect,
     index,
     lacks,
-    overloaded,
     pick,
     refuse,
     unsupported,
 )
-from simulator.frontends.ascendc.python.tensors import BaseTensor, LocalTensor
-from simulator.frontends.ascendc.python.values import Integer
+from simulator.frontends.ascendc.semantics.tensors import BaseTensor, LocalTensor
+from simulator.frontends.ascendc.semantics.values import Integer
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 from simulator.isa.layouts import FRACTAL_ROWS
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from simulator.compiler.ir.program import CrossFlag, Flag
 from simulator.compiler.staging.scalars import Index
-from simulator.frontends.ascendc.python.enums import HardEvent, PipeID
-from simulator.frontends.ascendc.python.state import (
+from simulator.frontends.ascendc.semantics.enums import HardEvent, PipeID
+from simulator.frontends.ascendc.semantics.overloads import checked
+from simulator.frontends.ascendc.semantics.state import (
     CHIP,
-    checked,
     emit,
     expect,
     index,
@@ -16,7 +16,7 @@ from simulator.frontends.ascendc.python.state import (
     state,
     unsupported,
 )
-from simulator.frontends.ascendc.python.values import Integer
+from simulator.frontends.ascendc.semantics.values import Integer
 
 EVENT_IDS = 8
 _CROSS_FLAGS = 16

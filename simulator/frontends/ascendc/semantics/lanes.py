@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from simulator.compiler.staging.scalars import Index, as_value
-from simulator.frontends.ascendc.python import params as p
-from simulator.frontends.ascendc.python.state import emit, expect, index, refuse, runs_on
-from simulator.frontends.ascendc.python.tensors import LocalTensor
-from simulator.frontends.ascendc.python.values import DATA_TYPES, Integer, converted
+from simulator.frontends.ascendc.semantics import params as p
+from simulator.frontends.ascendc.semantics.state import emit, expect, index, refuse, runs_on
+from simulator.frontends.ascendc.semantics.tensors import LocalTensor
+from simulator.frontends.ascendc.semantics.values import DATA_TYPES, Integer, converted
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
 from simulator.isa.modes import COMPARISONS
 

@@ -3,20 +3,13 @@
 from typing import Any
 
 from simulator.compiler.staging.scalars import Index
-from simulator.frontends.ascendc.python import params as p
-from simulator.frontends.ascendc.python.enums import TransposeType
-from simulator.frontends.ascendc.python.lanes import FLOATS, INTEGERS, WORDS, require_type, require_ub
-from simulator.frontends.ascendc.python.moving import Side, move
-from simulator.frontends.ascendc.python.state import (
-    checked,
-    expect,
-    lacks,
-    overloaded,
-    pick,
-    runs_on,
-    unsupported,
-)
-from simulator.frontends.ascendc.python.tensors import LocalTensor as Tensor
+from simulator.frontends.ascendc.semantics import params as p
+from simulator.frontends.ascendc.semantics.enums import TransposeType
+from simulator.frontends.ascendc.semantics.lanes import FLOATS, INTEGERS, WORDS, require_type, require_ub
+from simulator.frontends.ascendc.semantics.moving import Side, move
+from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.state import expect, lacks, pick, runs_on, unsupported
+from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 
 _SIDE = 16

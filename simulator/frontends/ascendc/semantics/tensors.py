@@ -10,11 +10,11 @@ from simulator.compiler.staging.builder import Scope
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
 from simulator.compiler.staging.trees import Staged
-from simulator.frontends.ascendc.python.enums import Hardware, TPosition
-from simulator.frontends.ascendc.python.missing import Incomplete
-from simulator.frontends.ascendc.python.state import (
+from simulator.frontends.ascendc.semantics.enums import Hardware, TPosition
+from simulator.frontends.ascendc.semantics.missing import Incomplete
+from simulator.frontends.ascendc.semantics.overloads import checked
+from simulator.frontends.ascendc.semantics.state import (
     CHIP,
-    checked,
     emit,
     expect,
     index,
@@ -24,7 +24,7 @@ from simulator.frontends.ascendc.python.state import (
     state,
     unsupported,
 )
-from simulator.frontends.ascendc.python.values import (
+from simulator.frontends.ascendc.semantics.values import (
     DATA_TYPES,
     DataType,
     Integer,

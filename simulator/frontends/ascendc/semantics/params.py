@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 from simulator.compiler.staging.errors import describe, suggestion
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.trees import Staged
-from simulator.frontends.ascendc.python.enums import CO2Layout, TransposeType
-from simulator.frontends.ascendc.python.state import checked, expect, index, refuse
-from simulator.frontends.ascendc.python.values import DataType, Numeric, PlainValue
+from simulator.frontends.ascendc.semantics.enums import CO2Layout, TransposeType
+from simulator.frontends.ascendc.semantics.overloads import checked
+from simulator.frontends.ascendc.semantics.state import expect, index, refuse
+from simulator.frontends.ascendc.semantics.values import DataType, Numeric, PlainValue
 
 BYTE, SHORT, WORD = 0xFF, 0xFFFF, 0xFFFF_FFFF
 NEEDED = ...  # in place of a default

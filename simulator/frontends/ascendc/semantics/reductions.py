@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from simulator.compiler.staging.scalars import Index
-from simulator.frontends.ascendc.python.enums import ReduceOrder
-from simulator.frontends.ascendc.python.lanes import FLOATS, Extent, Mask, counted, masked, require_type
-from simulator.frontends.ascendc.python.state import checked, emit, index, overloaded, runs_on
-from simulator.frontends.ascendc.python.tensors import LocalTensor as Tensor
-from simulator.frontends.ascendc.python.values import Integer
+from simulator.frontends.ascendc.semantics.enums import ReduceOrder
+from simulator.frontends.ascendc.semantics.lanes import FLOATS, Extent, Mask, counted, masked, require_type
+from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.state import emit, index, runs_on
+from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
+from simulator.frontends.ascendc.semantics.values import Integer
 from simulator.isa.dtypes import REGISTER_BYTES
 
 _FUNCTIONS = {"sum": "add", "max": "max", "min": "min"}

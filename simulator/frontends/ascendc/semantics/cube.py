@@ -6,23 +6,22 @@ from simulator.compiler.ir.ops import PAD_VALUE
 from simulator.compiler.ir.verify import mmad_accumulator
 from simulator.compiler.staging import control
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
-from simulator.frontends.ascendc.python import params as p
-from simulator.frontends.ascendc.python.moving import FRACTAL, Side, move, on_route
-from simulator.frontends.ascendc.python.state import (
+from simulator.frontends.ascendc.semantics import params as p
+from simulator.frontends.ascendc.semantics.moving import FRACTAL, Side, move, on_route
+from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.state import (
     caveat,
-    checked,
     emit,
     expect,
     index,
     lacks,
-    overloaded,
     pick,
     refuse,
     runs_on,
     unsupported,
 )
-from simulator.frontends.ascendc.python.tensors import BaseTensor, LocalTensor
-from simulator.frontends.ascendc.python.values import Integer
+from simulator.frontends.ascendc.semantics.tensors import BaseTensor, LocalTensor
+from simulator.frontends.ascendc.semantics.values import Integer
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 from simulator.isa.layouts import FRACTAL_ROWS, ceil_div, round_up
 

@@ -5,20 +5,11 @@ from typing import Any
 
 from simulator.compiler.ir.ops import ATOMICS
 from simulator.compiler.staging.scalars import as_value
-from simulator.frontends.ascendc.python.enums import MaskMode
-from simulator.frontends.ascendc.python.state import (
-    CHIP,
-    checked,
-    emit,
-    index,
-    overloaded,
-    refuse,
-    runs_on,
-    state,
-    unsupported,
-)
-from simulator.frontends.ascendc.python.tensors import BaseTensor
-from simulator.frontends.ascendc.python.values import DataType, Integer, Numeric, PlainValue, plain
+from simulator.frontends.ascendc.semantics.enums import MaskMode
+from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.state import CHIP, emit, index, refuse, runs_on, state, unsupported
+from simulator.frontends.ascendc.semantics.tensors import BaseTensor
+from simulator.frontends.ascendc.semantics.values import DataType, Integer, Numeric, PlainValue, plain
 from simulator.isa.dtypes import BLOCK_BYTES
 
 _PLACEHOLDER = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?l{0,2}[a-z%]")

@@ -6,23 +6,22 @@ from typing import Any, Self
 
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
-from simulator.frontends.ascendc.python.enums import HardEvent, TPosition
-from simulator.frontends.ascendc.python.missing import Incomplete
-from simulator.frontends.ascendc.python.state import (
+from simulator.frontends.ascendc.semantics.enums import HardEvent, TPosition
+from simulator.frontends.ascendc.semantics.missing import Incomplete
+from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.state import (
     caveat,
-    checked,
     emit,
     expect,
     index,
-    overloaded,
     refuse,
     state,
     unsupported,
 )
-from simulator.frontends.ascendc.python.sync import EVENT_IDS
-from simulator.frontends.ascendc.python.system import init_soc_state
-from simulator.frontends.ascendc.python.tensors import Declared, LocalTensor, is_here, space_of
-from simulator.frontends.ascendc.python.values import DataType, Integer, PlainValue, plain, truth
+from simulator.frontends.ascendc.semantics.sync import EVENT_IDS
+from simulator.frontends.ascendc.semantics.system import init_soc_state
+from simulator.frontends.ascendc.semantics.tensors import Declared, LocalTensor, is_here, space_of
+from simulator.frontends.ascendc.semantics.values import DataType, Integer, PlainValue, plain, truth
 
 # The pipe that fills a buffer and the one that uses it, by the memories that the data comes from and goes to.
 _PIPES = {

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from simulator.frontends.ascendc.python import params as p
-from simulator.frontends.ascendc.python.enums import CMPMODE, RoundMode, SelMode
-from simulator.frontends.ascendc.python.lanes import (
+from simulator.frontends.ascendc.semantics import params as p
+from simulator.frontends.ascendc.semantics.enums import CMPMODE, RoundMode, SelMode
+from simulator.frontends.ascendc.semantics.lanes import (
     FLOATS,
     INTEGERS,
     Extent,
@@ -16,18 +16,11 @@ from simulator.frontends.ascendc.python.lanes import (
     require_type,
     require_ub,
 )
-from simulator.frontends.ascendc.python.moving import Side, move
-from simulator.frontends.ascendc.python.state import (
-    checked,
-    expect,
-    index,
-    overloaded,
-    refuse,
-    runs_on,
-    unsupported,
-)
-from simulator.frontends.ascendc.python.tensors import LocalTensor as Tensor
-from simulator.frontends.ascendc.python.values import Integer, Numeric
+from simulator.frontends.ascendc.semantics.moving import Side, move
+from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.state import expect, index, refuse, runs_on, unsupported
+from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
+from simulator.frontends.ascendc.semantics.values import Integer, Numeric
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
 
 _MOVABLE = (*FLOATS, *INTEGERS)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from simulator.frontends.ascendc.python import params as p
-from simulator.frontends.ascendc.python.lanes import (
+from simulator.frontends.ascendc.semantics import params as p
+from simulator.frontends.ascendc.semantics.lanes import (
     FLOATS,
     INTEGERS,
     WORDS,
@@ -16,9 +16,9 @@ from simulator.frontends.ascendc.python.lanes import (
     require_type,
     require_ub,
 )
-from simulator.frontends.ascendc.python.state import overloaded
-from simulator.frontends.ascendc.python.tensors import LocalTensor as Tensor
-from simulator.frontends.ascendc.python.values import Integer, Numeric
+from simulator.frontends.ascendc.semantics.overloads import overloaded
+from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
+from simulator.frontends.ascendc.semantics.values import Integer, Numeric
 
 _NUMBERS = (*FLOATS, "i16", "i32")
 

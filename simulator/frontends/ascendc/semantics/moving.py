@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from simulator.compiler.ir.ops import PAD_JUNK
 from simulator.compiler.staging.scalars import Index, as_value
-from simulator.frontends.ascendc.python.state import CHIP, emit, refuse, runs_on, unsupported
-from simulator.frontends.ascendc.python.tensors import BaseTensor
+from simulator.frontends.ascendc.semantics.state import CHIP, emit, refuse, runs_on, unsupported
+from simulator.frontends.ascendc.semantics.tensors import BaseTensor
 
 FRACTAL = 512  # bytes
 

@@ -1,13 +1,11 @@
 """What staging remembers about one kernel, and the helpers that the whole vocabulary shares."""
 
-import functools
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from simulator.compiler.ir.ops import OPS
 from simulator.compiler.staging import builder
-from simulator.compiler.staging.errors import describe, reject
+from simulator.compiler.staging.errors import reject
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Number, Scalar, as_value
 from simulator.errors import KernelError
@@ -127,40 +125,3 @@ def lacks(feature: str, when: Any = True) -> None:
         kernel.emit("if", [as_value(when, "i1")], [], [taken, skipped])
     elif when:
         kernel.unsupported(feature)
-
-
-def overloaded(name: str, *forms: Callable[..., Any]) -> Callable[..., Any]:
-    """Returns a function that calls the first form whose annotations its arguments satisfy."""
-
-    def call(*args: Any, **keywords: Any) -> Any:
-        for form in forms:
-            if _accepts(_signature(form), args, keywords):
-                return form(*args, **keywords)
-        skip = "self" in _signature(forms[0]).parameters
-        given = [
-            *map(describe, args[skip:]),
-            *(f"{key}={describe(value)}" for key, value in keywords.items()),
-        ]
-        shown = dict.fromkeys(f"({', '.join(list(_signature(form).parameters)[skip:])})" for form in forms)
-        raise refuse("arguments", function=name, given=given, forms=list(shown))
-
-    call.__name__ = call.__qualname__ = name.rpartition(".")[2]
-    vars(call)["forms"] = forms  # An editor's stubs list them.
-    return call
-
-
-def checked(function: Callable[..., Any]) -> Any:
-    """Makes a function refuse arguments that its annotations do not allow."""
-    return functools.wraps(function)(overloaded(function.__name__, function))
-
-
-_signature = functools.cache(inspect.signature)
-
-
-def _accepts(signature: inspect.Signature, args: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
-    try:
-        bound = signature.bind(*args, **keywords)
-    except TypeError:
-        return False
-    kinds = ((signature.parameters[name].annotation, value) for name, value in bound.arguments.items())
-    return all(kind in (Any, signature.empty) or isinstance(value, kind) for kind, value in kinds)
