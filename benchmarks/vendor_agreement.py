@@ -10,7 +10,7 @@ TARGET = 0.95
 
 
 def main(seed: int = 2027, count: int = 800) -> int:
-    from grader.vendor import Job, ask_vendor
+    from grader.runners.vendor import Job, ask_vendor
     from tests.tla import harness, probes
 
     kernels = probes.generate(seed, count)

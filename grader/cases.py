@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from grader.messages import fault
 from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, ScalarSpec, TensorSpec, dense_tensor
 from simulator.compiler.ir.program import Program
 from simulator.diagnostics import Diagnostic, Location
-from simulator.errors import fault
 from simulator.isa.dtypes import BITS
 from simulator.isa.layouts import LAYOUTS
 from simulator.trace.events import Trace

@@ -4,11 +4,11 @@ import io
 import os
 from pathlib import Path
 
-from grader.challenge import find_challenge
-from grader.grading import Options, grade_path
-from grader.output.summary import show_verdict
-from grader.output.terminal import Terminal
-from grader.verdict import FAILED, Verdict
+from grader.course.challenge import find_challenge
+from grader.judging.grading import Options, grade_path
+from grader.judging.output.summary import show_verdict
+from grader.judging.verdict import FAILED, Verdict
+from grader.messages.terminal import Terminal
 from simulator.errors import KernelError
 
 __all__ = ["NotJudgedError", "assert_passes"]

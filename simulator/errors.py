@@ -3,7 +3,7 @@
 from typing import Any
 
 from simulator.diagnostics import Diagnostic, Location
-from simulator.messages import catalogue, spoken
+from simulator.messages import catalogue, current_language
 
 
 class KernelError(Exception):
@@ -16,7 +16,7 @@ class KernelError(Exception):
         self.diagnostic = diagnostic
 
     def __str__(self) -> str:
-        words = catalogue(self.language or spoken())
+        words = catalogue(self.language or current_language())
         return f"error[{self.diagnostic.code}]: {words.message(self.diagnostic)}"
 
 

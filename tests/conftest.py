@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import pytest
 
-from grader.challenge import COURSE_VARIABLE, find_challenge
 from grader.cli import main
-from grader.language import LANGUAGE_VARIABLE
+from grader.course.challenge import COURSE_VARIABLE, find_challenge
+from grader.learning.language import LANGUAGE_VARIABLE
 
 # The tests read English, whatever the developer's locale.
 os.environ.pop(LANGUAGE_VARIABLE, None)
@@ -61,7 +61,7 @@ def browser():
 @pytest.fixture(scope="session")
 def vendor():
     """Returns `ask_vendor`, where the vendor's compiler is installed."""
-    from grader.vendor import ask_vendor, require_vendor
+    from grader.runners.vendor import ask_vendor, require_vendor
     from simulator.errors import KernelError
 
     try:

@@ -60,9 +60,9 @@ def test_imports_point_down():
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("import grader.child; grader.child.preload('tla')", {"numpy"}),
+        ("import grader.runners.child; grader.runners.child.preload('tla')", {"numpy"}),
         # The child must be under way before the parent pays for NumPy.
-        ("import grader.commands.grade", {"numpy"}),
+        ("import grader.cli.commands.grade", {"numpy"}),
         (
             "from grader.cli import main; assert main(['9', 'solutions/challenge09_matmul_add_relu']) == 0",
             {"ml_dtypes", "torch", "IPython", "nbformat"},

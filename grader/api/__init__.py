@@ -7,15 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from grader import grading
 from grader.api.outcomes import Graded, Simulated
-from grader.challenge import find_challenge
-from grader.language import preferred_language
-from grader.output.terminal import plain
-from grader.verdict import WRONG_USAGE, Verdict
-from simulator.errors import KernelError, fault
+from grader.course.challenge import find_challenge
+from grader.judging import grading
+from grader.judging.verdict import WRONG_USAGE, Verdict
+from grader.learning.language import preferred_language
+from grader.messages import catalogue, fault, languages
+from grader.messages.terminal import plain
+from simulator.errors import KernelError
 from simulator.frontends.host import names
-from simulator.messages import catalogue, languages, speak, speaking
+from simulator.messages import set_language, using_language
 
 __all__ = ["Graded", "KernelError", "Simulated", "grade", "simulate", "use_simulator"]
 
@@ -27,7 +28,7 @@ def _advising(asked: str | None) -> Iterator[str]:
     try:
         if asked and asked != language:
             raise fault("usage.api-language", got=repr(asked), names=languages())
-        with speaking(language):
+        with using_language(language):
             yield language
     except KernelError as error:
         error.language = language
@@ -39,7 +40,7 @@ def _advising(asked: str | None) -> Iterator[str]:
 def use_simulator() -> None:
     """Makes the vendor's import names, such as `catlass.tla`, give the simulator in this process."""
     names.install()
-    speak(preferred_language())
+    set_language(preferred_language())
 
 
 def grade(

@@ -7,18 +7,18 @@ from typing import Any, NoReturn
 
 from IPython.core.magic import no_var_expand
 
-from grader import grading
 from grader.api import presented, use_simulator
 from grader.api.outcomes import Graded
-from grader.challenge import find_challenge
-from grader.cli import Parser
-from grader.language import code_of, preferred_language
+from grader.cli.parser import Parser
+from grader.course.challenge import find_challenge
+from grader.course.notebook_cell import kernel_text
+from grader.course.source import Submission
+from grader.judging import grading
+from grader.learning.language import code_of, preferred_language
 from grader.learning.learner import Learner
-from grader.notebook_cell import kernel_text
-from grader.output.terminal import Terminal
-from grader.submission import Submission
-from simulator.errors import KernelError, fault
-from simulator.messages import catalogue, languages
+from grader.messages import catalogue, fault, languages
+from grader.messages.terminal import Terminal
+from simulator.errors import KernelError
 
 
 class _Parser(Parser):

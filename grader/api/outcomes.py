@@ -8,11 +8,11 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.output.reports import write_report, write_trace
-from grader.output.summary import show_verdict
-from grader.output.terminal import Terminal
-from grader.verdict import Verdict, diagnostic_json
-from simulator.messages import catalogue
+from grader.judging.output.reports import write_report, write_trace
+from grader.judging.output.summary import show_verdict
+from grader.judging.verdict import Verdict, diagnostic_json
+from grader.messages import catalogue
+from grader.messages.terminal import Terminal
 
 if TYPE_CHECKING:
     from simulator.trace.events import Trace

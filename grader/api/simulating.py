@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from grader.api.cell_names import name_cells
+from grader.messages import fault
 from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, dense_tensor
 from simulator.diagnostics import Diagnostic
-from simulator.errors import KernelError, fault
+from simulator.errors import KernelError
 from simulator.frontends import PACKAGES
 from simulator.frontends.host.arrays import host_array
 from simulator.frontends.host.launching import compile_kernel, launch, sources_of

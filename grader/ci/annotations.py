@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.cohort.log import inert
 from grader.cohort.store import Result
-from simulator.messages import Catalogue
+from grader.messages import Catalogue
 
 _MOST_EACH = 10
 _LONGEST_MESSAGE = 4000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grader.cohort.entries import Entry, is_paperwork
 from grader.cohort.layouts import Course, Shelf
-from simulator.messages import Catalogue
+from grader.messages import Catalogue
 
 _HOSTS = (".github/", ".gitcode/")
 _MOST_NAMED = 10

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from simulator.errors import fault
+from grader.messages import fault
 
 _REGULAR_FILE = "100"  # how its mode starts
 

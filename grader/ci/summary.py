@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.cohort.log import inert, one_line
-from grader.cohort.outputs import outcome_of, totals
 from grader.cohort.run import Results
-from grader.storage import drafted, writing
-from simulator.messages import Catalogue
+from grader.cohort.totals import outcome_of, totals
+from grader.files.storage import drafted, writing
+from grader.messages import Catalogue
 
 _HOST_VARIABLES = ("GITHUB_STEP_SUMMARY", "ATOMGIT_STEP_SUMMARY")
 _MOST_BYTES = 900_000  # GitHub drops a summary of more than 1 MiB altogether.

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from grader.challenge import COURSE_VARIABLE
 from grader.ci.repository import Repository
-from grader.content import PACKAGE
-from simulator.errors import fault
+from grader.course.challenge import COURSE_VARIABLE
+from grader.files.paths import PACKAGE
+from grader.messages import fault
 
 
 def course_of_base(repository: Repository, base: str, course: Path | None, scratch: Path) -> Path | None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.challenge import Challenge
 from grader.cohort.entries import Entry, is_paperwork, is_source, readable
 from grader.cohort.layouts import Course, Shelf
 from grader.cohort.store import is_store
-from grader.submission import MAX_SOURCE_BYTES
+from grader.course.challenge import Challenge
+from grader.course.source import MAX_SOURCE_BYTES
 
 _DEEPEST_SHELF = 6
 _MOST_FILES_READ = 16

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.limits import MAX_FOLDER_ENTRIES
-from grader.submission import MAX_SOURCE_BYTES, READERS
-from simulator.errors import fault
+from grader.course.source import MAX_SOURCE_BYTES
+from grader.course.submission import READERS
+from grader.messages import fault
+from grader.runners.limits import MAX_FOLDER_ENTRIES
 
 
 class Entry(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.challenge import Challenge
 from grader.cohort.entries import Entry, is_source, readable
+from grader.course.challenge import Challenge
 
 _NUMBERED = re.compile(r"challenge[-_ ]?([0-9]{1,9})(?:[-_ ](.*))?", re.IGNORECASE | re.DOTALL)
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import TextIO
 
-from grader.output.terminal import plain
-from simulator.messages import catalogue
+from grader.messages import catalogue
+from grader.messages.terminal import plain
 
 _MODERN_COMMAND = re.compile(r"^([^\w\n]*?:)(?=:)", re.MULTILINE)
 _OLD_COMMAND = re.compile(r"#(?=#\w*\[)")  # It counts anywhere in a line.

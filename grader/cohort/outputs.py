@@ -5,38 +5,27 @@ import json
 import sys
 import unicodedata
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TextIO
 
 from grader.cohort.log import one_line, write_json_list
+from grader.cohort.overview import overview_lines
 from grader.cohort.store import FORMAT_VERSION, RESULTS, Result
-from grader.output.junit import junit_lines
-from grader.output.reports import write_junit
-from grader.storage import drafted
-from grader.verdict import FAILED, PASSED
-from simulator.messages import Catalogue
+from grader.cohort.totals import outcome_of
+from grader.files.storage import drafted
+from grader.judging.output.junit import junit_lines
+from grader.judging.output.reports import write_junit
+from grader.judging.verdict import PASSED
+from grader.messages import Catalogue
 
 _COLUMNS = ("name", "challenge", "result", "cycles", "par", "todos", "code", "line", "error", "seed")
 _LONGEST_CELL = 1000
 
 
-def outcome_of(result: Result) -> str:
-    return {PASSED: "passed", FAILED: "failed"}.get(result["status"], "unjudged")
-
-
-def totals(results: Iterable[Result], words: Catalogue) -> str:
-    counts = Counter(map(outcome_of, results))
-    fields = {outcome: counts[outcome] for outcome in ("passed", "failed", "unjudged")}
-    return words.term("cohort-totals", count=counts.total(), **fields)
-
-
 def write_outputs(
     results: Iterable[Result], out: Path, words: Catalogue, shard: dict[str, Any] | None = None
 ) -> None:
-    from grader.cohort.overview import overview_lines
-
     with drafted(out / "results.csv") as stream:
         _write_csv(results, stream, words)
     with drafted(out / "junit.xml") as stream:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from grader.cohort.log import one_line
-from grader.cohort.outputs import outcome_of, totals
 from grader.cohort.store import Result
-from simulator.messages import Catalogue
+from grader.cohort.totals import outcome_of, totals
+from grader.messages import Catalogue
 
 _MOST_MISTAKES = 10
 _MOST_NAMES = 6

@@ -13,12 +13,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from grader import limits
 from grader.cohort.entries import Entry
 from grader.cohort.worker import GRADED, KEPT, UNSTORED, Settings, refusal, store_verdict
-from grader.isolation import CHILD_SETTINGS, python_command
+from grader.messages import fault
+from grader.runners import limits
+from grader.runners.stagers import CHILD_SETTINGS, python_command
 from simulator.diagnostics import Diagnostic
-from simulator.errors import fault
 
 _SECONDS_TO_NOTICE = 0.2
 _SECONDS_TO_STOP = 5

@@ -1,4 +1,4 @@
-"""What `grade ci` and `grade batch` share: their options, and the way from entries to stored results."""
+"""What `grade ci` and `grade batch` share: the way from entries to stored results."""
 
 import sys
 import threading
@@ -8,28 +8,18 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from grader.cli import Parser, natural
 from grader.cohort.entries import Entry, digest_of, fingerprint
 from grader.cohort.layouts import Course
 from grader.cohort.log import Log
 from grader.cohort.pool import grade_all, usable_cores
 from grader.cohort.store import Record, Result, Store
 from grader.cohort.worker import Settings
-from grader.content import PACKAGE
-from grader.grading import new_seed
-from grader.sandbox import why_unavailable
-from simulator.errors import fault
+from grader.files.paths import PACKAGE
+from grader.judging.grading import new_seed
+from grader.messages import fault
+from grader.runners.sandbox import why_unavailable
 
 _BAR = "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"  # It has no words.
-
-
-def add_options(parser: Parser) -> None:
-    parser.add_argument("--out", type=Path, metavar="DIR", help="option-out")
-    parser.add_argument("--junit", type=Path, metavar="FILE", help="option-junit")
-    parser.add_argument("--jobs", type=natural, metavar="N", help="option-jobs")
-    parser.add_argument("--allow-unsandboxed", action="store_true", help="option-unsandboxed")
-    parser.add_json()
-    parser.add_course()
 
 
 class Results:
@@ -50,9 +40,10 @@ class Results:
 
 def edition_of(course: Course) -> str:
     """Changes with the grader's code, its words and the challenges, so that no stale verdict is kept."""
-    trees = [(PACKAGE, "py"), *((PACKAGE.parent / "simulator", kind) for kind in ("py", "toml"))]
-    trees += [(challenge.folder, kind) for challenge in course.challenges.values() for kind in ("py", "toml")]
-    return digest_of(*(fingerprint(sorted(tree.rglob(f"*.{kind}")), tree) for tree, kind in trees))
+    trees = [PACKAGE, PACKAGE.parent / "simulator", *(each.folder for each in course.challenges.values())]
+    return digest_of(
+        *(fingerprint(sorted([*tree.rglob("*.py"), *tree.rglob("*.toml")]), tree) for tree in trees)
+    )
 
 
 def grade_entries(

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from grader.cohort.entries import Entry, digest_of, slug_of
 from grader.cohort.store import FORMAT_VERSION, RESULTS, Result, read_versioned, report_of
-from grader.storage import writing
-from simulator.errors import KernelError, fault
+from grader.files.storage import writing
+from grader.messages import fault
+from simulator.errors import KernelError
 
 _MOST_SHARDS = 10_000
 _KEYS = frozenset({"challenge", "submission", "passed", "status", "seed", "cycles", "par", "todos"}) | {

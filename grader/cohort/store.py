@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grader.storage import create, drafted
+from grader.files.storage import create, drafted
 
 FORMAT_VERSION = 1
 DEFAULT_FOLDER = Path("grade-results")

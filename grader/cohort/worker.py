@@ -16,20 +16,22 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from grader import limits
-from grader.challenge import Challenge
 from grader.cohort.entries import Entry, checked_files, digest_of, fingerprint
 from grader.cohort.store import Record, Store, report_of
-from grader.grading import Options, diagnostic_for, grade
-from grader.isolation import ChildStager
-from grader.output.summary import show_verdict
-from grader.output.terminal import Terminal
-from grader.sandbox import Sandbox, bare_launch
-from grader.storage import drafted
-from grader.submission import Submission, read_submission
-from grader.verdict import FAILED, PASSED, Verdict
+from grader.course.challenge import Challenge
+from grader.course.source import Submission
+from grader.course.submission import read_submission
+from grader.files.storage import drafted
+from grader.judging.grading import Options, diagnostic_for, grade
+from grader.judging.output.summary import show_verdict
+from grader.judging.verdict import FAILED, PASSED, Verdict
+from grader.messages import fault
+from grader.messages.terminal import Terminal
+from grader.runners import limits
+from grader.runners.sandbox import Sandbox, bare_launch
+from grader.runners.stagers import ChildStager
 from simulator.diagnostics import Diagnostic
-from simulator.errors import KernelError, fault
+from simulator.errors import KernelError
 
 KEPT, GRADED, UNSTORED = "kept", "graded", "unstored"
 

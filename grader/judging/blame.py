@@ -1,22 +1,19 @@
 """Says how far each TODO of a failing kernel has come. Where it cannot be sure, it says "unknown"."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from grader.challenge import Challenge
 from grader.checkpoints import writes_from
+from grader.course.challenge import Challenge
+from grader.course.source import Submission
+from grader.course.todos import Todo, block_at, body_of, find_todos, given_code, renamings, shares_names
+from grader.judging.case_runner import Launch
 from grader.judging.empty_tiles import OF_MISSING_DATA, is_empty_tile
 from grader.judging.hangs import without_hang
-from grader.judging.launch import Launch
-from grader.replies import Refusal
-from grader.submission import Submission
-from grader.todos import Todo, block_at, body_of, find_todos, given_code, renamings, shares_names
-from grader.verdict import TodoState
+from grader.judging.verdict import TodoState
+from grader.runners.replies import Refusal
 from simulator.compiler.ir.program import Program
 from simulator.diagnostics import Diagnostic, Line, Location, Note
 from simulator.machine import Limits
-
-if TYPE_CHECKING:
-    from grader.grading import Options
 
 Failure = tuple[Launch, Program] | Refusal | None
 
@@ -67,7 +64,7 @@ def blame(
     failures: list[Failure],
     diagnostics: list[Diagnostic],
     limits: Limits,
-    options: "Options",
+    checkpoints: bool,
 ) -> tuple[list[TodoState], list[Diagnostic]]:
     """Returns the TODOs' states, and the diagnostics with open TODOs in place of their consequences."""
     skeleton = challenge.skeleton().text
@@ -75,7 +72,7 @@ def blame(
     fences = _Fences(submission, numbers)
     right: set[int] = set()
     divergence = None
-    if options.checkpoints and fences.filled:
+    if checkpoints and fences.filled:
         right, divergence = _run_checkpoints(fences, failures, limits)
     if fences.open:
         on_import = any(isinstance(failure, Refusal) and failure.on_import for failure in failures)

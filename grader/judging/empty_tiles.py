@@ -1,6 +1,6 @@
 """A tile that starts outside its parent is legal, and empty. This decides when one explains a failure."""
 
-from grader.verdict import CaseResult
+from grader.judging.verdict import CaseResult
 from simulator.diagnostics import Diagnostic
 
 OF_MISSING_DATA = frozenset({"uninitialized-read", "output-unwritten", "wrong-result"})

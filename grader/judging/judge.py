@@ -1,25 +1,22 @@
 """Runs the staged programs on every case, and gathers what went wrong, causes first."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from grader.cases import Case, Run
-from grader.challenge import Challenge
-from grader.hints import Advice
+from grader.course.challenge import Challenge
+from grader.course.hints import Advice
+from grader.course.source import Submission
+from grader.course.todos import find_todos
+from grader.judging.case_runner import Launch
 from grader.judging.empty_tiles import OF_MISSING_DATA, without_bystanders
-from grader.judging.launch import Launch
+from grader.judging.options import Options
 from grader.judging.results import Results, reversed_copies
-from grader.replies import Refusal
-from grader.submission import Submission
-from grader.todos import find_todos
-from grader.verdict import CaseResult, TodoState, Verdict
+from grader.judging.verdict import CaseResult, TodoState, Verdict
+from grader.messages import fault
+from grader.runners.replies import Refusal
 from simulator.compiler.ir.program import Program
 from simulator.diagnostics import Diagnostic, cause_first
-from simulator.errors import fault
 from simulator.machine import Limits
-
-if TYPE_CHECKING:
-    from grader.grading import Options
 
 _ABOUT_RESULTS = frozenset({"output-unwritten", "wrong-result", "requirement-unmet"})
 _OF_TIMING = frozenset({"race", "deadlock"})
@@ -30,7 +27,7 @@ def judge(
     submission: Submission,
     programs: dict[str, Program | Refusal],
     seed: int,
-    options: "Options",
+    options: Options,
 ) -> Verdict:
     limits = Limits(seconds=options.case_seconds)
     results: list[CaseResult] = []
@@ -58,7 +55,7 @@ def judge(
     if failed:
         from grader.judging.blame import blame
 
-        todos, diagnostics = blame(challenge, submission, failed, diagnostics, limits, options)
+        todos, diagnostics = blame(challenge, submission, failed, diagnostics, limits, options.checkpoints)
     else:
         fences = find_todos(submission.text)
         todos = [

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from grader.cases import Data, Input, Output, Tolerance
-from grader.hints import Advice
-from grader.judging.launch import Launch, Placed
+from grader.course.hints import Advice
+from grader.judging.case_runner import Launch, Placed
 from grader.judging.tensors import to_raw, to_values
 from simulator.diagnostics import Diagnostic, Note
 from simulator.isa.footprint import Footprint

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from grader.hints import Hints
-from grader.todos import block_at, find_todos, given_code
-from grader.verdict import FAILED, Verdict
+from grader.course.hints import Hints
+from grader.course.todos import block_at, find_todos, given_code
+from grader.judging.verdict import FAILED, Verdict
 from simulator.diagnostics import Diagnostic
 
 

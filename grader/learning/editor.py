@@ -7,11 +7,11 @@ Python never imports a stub, so none can shadow the vendor's real package.
 import json
 from pathlib import Path
 
-from grader import storage
-from grader.content import PACKAGE
+from grader.files import storage
+from grader.files.paths import PACKAGE
 from grader.learning.stubs import stub_of
+from grader.messages import catalogue
 from simulator.frontends.host.names import MODULES
-from simulator.messages import catalogue
 
 _MARK = "npu-dojo: generated."
 

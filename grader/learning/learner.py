@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from grader.challenge import Challenge, all_challenges, find_challenge
+from grader.course.challenge import Challenge, all_challenges, find_challenge
+from grader.judging.verdict import FAILED, Verdict
 from grader.learning.progress import Progress
 from grader.learning.workspace import Workspace
-from grader.output.terminal import Terminal, warn
-from grader.verdict import FAILED, Verdict
-from simulator.errors import KernelError, fault
+from grader.messages import fault
+from grader.messages.terminal import Terminal, warn
+from simulator.errors import KernelError
 
 
 class Learner:

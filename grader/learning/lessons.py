@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from grader.authoring.scaffold import template
+from grader.course.scaffold import template
 
 _INDENT = "\n" + " " * 8
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from grader import storage
-from grader.challenge import Challenge
+from grader.course.challenge import Challenge
+from grader.files import storage
+from grader.judging.verdict import FAILED, PASSED, Verdict
 from grader.learning.workspace import Workspace
-from grader.verdict import FAILED, PASSED, Verdict
-from simulator.errors import KernelError, fault
+from grader.messages import fault
+from simulator.errors import KernelError
 
 FORMAT_VERSION = 1
 

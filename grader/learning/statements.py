@@ -6,7 +6,7 @@ from base64 import b64encode
 from pathlib import Path
 from urllib.parse import unquote
 
-from simulator.errors import fault
+from grader.messages import fault
 
 _IMAGE = re.compile(r"""(!\[[^\]]*\]\(|<img\b[^>]*?\bsrc=["'])([^\s)"']+)""")
 

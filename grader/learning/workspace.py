@@ -6,12 +6,12 @@ import os
 import re
 from pathlib import Path
 
-from grader import storage
-from grader.challenge import Challenge
-from grader.manifest import Table
-from grader.submission import kernel_file, read_submission
+from grader.course.challenge import Challenge
+from grader.course.manifest import Table
+from grader.course.submission import kernel_file, read_submission
+from grader.files import storage
+from grader.messages import languages
 from simulator.errors import KernelError
-from simulator.messages import languages
 
 STATE = ".npu-dojo"
 NOTEBOOKS = "lab"  # not "notebooks", which in a checkout holds the originals

@@ -15,10 +15,19 @@ from typing import Any
 
 from simulator.diagnostics import Context, Diagnostic, Note
 
-__all__ = ["Catalogue", "catalogue", "languages", "speak", "speaking", "spoken"]
+__all__ = [
+    "Catalogue",
+    "add_folder",
+    "catalogue",
+    "current_language",
+    "languages",
+    "set_language",
+    "using_language",
+]
 
-_ROOT = Path(__file__).parent
-_spoken = ["en"]  # Not a context variable, which a script's threads would not inherit.
+_folders = [Path(__file__).parent]
+# A stack of languages. It is not a context variable, because a script's threads would not inherit one.
+_chosen = ["en"]
 
 
 class Catalogue(string.Formatter):
@@ -27,7 +36,7 @@ class Catalogue(string.Formatter):
     def __init__(self, language: str) -> None:
         self.language = language
         self._tables: dict[str, dict[str, Any]] = {}
-        paths = sorted((_ROOT / language).glob("*.toml"))
+        paths = [path for folder in _folders for path in sorted((folder / language).glob("*.toml"))]
         self._unparsed = [path.read_text(encoding="utf-8") for path in paths]
 
     def _parse(self, *mentions: str) -> bool:
@@ -56,7 +65,7 @@ class Catalogue(string.Formatter):
         while key not in self._tables.get(table, ()) and self._parse(f"[{table}", key):
             pass
         if key not in self._tables.get(table, ()) and self.language != "en":
-            # A late translation must not cost a learner the verdict.
+            # A missing translation falls back to English.
             return catalogue("en").lookup(table, key)
         return self._tables[table][key]
 
@@ -120,23 +129,29 @@ def catalogue(language: str = "en") -> Catalogue:
 
 @cache
 def languages() -> list[str]:
-    return sorted({path.parent.name for path in _ROOT.glob("*/*.toml")})
+    return sorted({path.parent.name for path in _folders[0].glob("*/*.toml")})
 
 
-def spoken() -> str:
-    """Returns the language for words that no caller can pass one to, such as an exception's."""
-    return _spoken[-1]
+def add_folder(folder: Path) -> None:
+    """Adds another package's messages. Its folder is laid out like this one."""
+    _folders.append(folder)
+    catalogue.cache_clear()
 
 
-def speak(language: str) -> None:
-    """Sets the language that is spoken outside any `speaking`."""
-    _spoken[0] = language
+def current_language() -> str:
+    """Returns the language for code that cannot take one as an argument, such as an exception's `__str__`."""
+    return _chosen[-1]
+
+
+def set_language(language: str) -> None:
+    """Sets the language that applies outside every `using_language`."""
+    _chosen[0] = language
 
 
 @contextmanager
-def speaking(language: str) -> Iterator[None]:
-    _spoken.append(language)
+def using_language(language: str) -> Iterator[None]:
+    _chosen.append(language)
     try:
         yield
     finally:
-        _spoken.pop()
+        _chosen.pop()

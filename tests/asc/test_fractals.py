@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import grader
-from grader.challenge import find_challenge
+from grader.course.challenge import find_challenge
 from simulator.frontends.host.observer import Observer, observing
 from simulator.views.fractals import fractal_picture
 from simulator.views.html import page

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from grader.cases import Constant
-from grader.challenge import find_challenge
+from grader.course.challenge import find_challenge
 from simulator.frontends.ascendc import python as asc
 from simulator.frontends.ascendc.python import adv
 

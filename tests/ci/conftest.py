@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.challenge import find_challenge
-from grader.sandbox import why_unavailable
+from grader.course.challenge import find_challenge
+from grader.runners.sandbox import why_unavailable
 
 
 class Answers:

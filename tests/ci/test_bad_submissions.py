@@ -41,9 +41,9 @@ def bad_submissions(answers):
             "y is wrong",
         ),
         "patches us": (
-            f"import grader.child\ngrader.child.stage = lambda *a: 1 / 0\n{answers.right}",
+            f"import grader.runners.child as c\nc.stage = lambda *a: 1 / 0\n{answers.right}",
             "invalid-kernel",
-            "replaces grader.child.stage",
+            "replaces grader.runners.child.stage",
         ),
         "forges a program": (forging(""), "output-unwritten", "y"),
         "malformed program": (forging("body = [[], [['copy']], []]"), "invalid-kernel", "not well formed"),

@@ -12,9 +12,9 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
-from grader.challenge import all_challenges, find_challenge
 from grader.cohort.discovery import discover
 from grader.cohort.layouts import Course
+from grader.course.challenge import all_challenges, find_challenge
 from grader.testing import NotJudgedError, assert_passes
 
 ROOT = Path(__file__).parents[2]

@@ -9,11 +9,11 @@ import random
 
 import pytest
 
-from grader.challenge import all_challenges
-from grader.grading import Options, grade
-from grader.isolation import TrustingStager
-from grader.replies import Refusal, read_reply
-from grader.verdict import Verdict
+from grader.course.challenge import all_challenges
+from grader.judging.grading import Options, grade
+from grader.judging.verdict import Verdict
+from grader.runners.replies import Refusal, read_reply
+from grader.runners.stagers import TrustingStager
 from simulator.compiler.ir.ops import OPS
 from simulator.views import html
 

@@ -10,10 +10,10 @@ import traceback
 
 import pytest
 
-from grader.challenge import all_challenges
-from grader.judging.launch import Launch
-from grader.replies import Refusal, read_reply
-from grader.verdict import Verdict
+from grader.course.challenge import all_challenges
+from grader.judging.case_runner import Launch
+from grader.judging.verdict import Verdict
+from grader.runners.replies import Refusal, read_reply
 from simulator.compiler.ir.arguments import ScalarSpec, TensorSpec
 from simulator.compiler.ir.ops import OPS
 from simulator.compiler.ir.program import FORMAT_VERSION, View

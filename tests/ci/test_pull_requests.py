@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from grader.challenge import find_challenge
+from grader.course.challenge import find_challenge
 
 SHELF = "submissions/challenge09"
 ORIGINAL = "A2026/CANN-Code-Detective/Challenge09-MatmulAddRelu/PR_code"

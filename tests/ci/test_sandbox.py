@@ -15,11 +15,11 @@ from pathlib import Path
 
 import pytest
 
-from grader.challenge import all_challenges, find_challenge
-from grader.grading import Options, grade
-from grader.isolation import ChildStager, spawn
-from grader.sandbox import Sandbox
-from grader.submission import Submission
+from grader.course.challenge import all_challenges, find_challenge
+from grader.course.source import Submission
+from grader.judging.grading import Options, grade
+from grader.runners.sandbox import Sandbox
+from grader.runners.stagers import ChildStager, spawn
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
 
@@ -199,7 +199,7 @@ def test_where_it_cannot_be_had_the_commands_refuse(command, monkeypatch, answer
 def test_a_kernel_without_landlock_is_noticed():
     code = f"""
         import pyseccomp
-        from grader.sandbox import why_unavailable
+        from grader.runners.sandbox import why_unavailable
         old_kernel = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
         old_kernel.add_rule(pyseccomp.ERRNO({errno.ENOSYS}), "landlock_create_ruleset")
         old_kernel.load()

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from grader.challenge import find_challenge
-from grader.grading import Options, grade
-from grader.isolation import TrustingStager
+from grader.course.challenge import find_challenge
+from grader.course.todos import body_of, find_todos, with_bodies
+from grader.judging.grading import Options, grade
 from grader.learning.coaching import topics
-from grader.todos import body_of, find_todos, with_bodies
+from grader.runners.stagers import TrustingStager
 
 BARRIER = "tla.pipe_barrier(tla.pipes.ALL)"
 TOTAL = "total = tla.full(sums.reduce(tla.ReductionOp.ADD, mask=all_lanes), tla.Float32)\n"

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from grader.challenge import find_challenge
-from grader.grading import Options, grade
-from grader.isolation import TrustingStager
-from grader.todos import body_of, find_todos, with_bodies
+from grader.course.challenge import find_challenge
+from grader.course.todos import body_of, find_todos, with_bodies
+from grader.judging.grading import Options, grade
+from grader.runners.stagers import TrustingStager
 
 BARRIER = "tla.pipe_barrier(tla.pipes.ALL)"
 

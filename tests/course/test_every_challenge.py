@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from grader.challenge import all_challenges
-from grader.judging.launch import Launch
+from grader.course.challenge import all_challenges
+from grader.judging.case_runner import Launch
 
 PAGE = Path(__file__).parents[2] / "docs" / "course.md"
 pytestmark = pytest.mark.parametrize("challenge", all_challenges(), ids=lambda challenge: challenge.id)

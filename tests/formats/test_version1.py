@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.challenge import COURSE_VARIABLE, find_challenge
+from grader.course.challenge import COURSE_VARIABLE, find_challenge
 
 SAMPLES = Path(__file__).with_name("version1")
 PROGRESS = Path(".npu-dojo/progress.json")

@@ -1,8 +1,8 @@
 import pytest
 
-from grader.challenge import find_challenge
-from grader.grading import Options, grade
-from grader.isolation import TrustingStager
+from grader.course.challenge import find_challenge
+from grader.judging.grading import Options, grade
+from grader.runners.stagers import TrustingStager
 
 
 @pytest.fixture(scope="session")

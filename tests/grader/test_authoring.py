@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from grader.authoring.scaffold import scaffold
-from grader.authoring.soundness import problems, update_par
-from grader.challenge import COURSE_VARIABLE, all_challenges
+from grader.course.challenge import COURSE_VARIABLE, all_challenges
+from grader.course.scaffold import scaffold
+from grader.judging.soundness import problems, update_par
 
 CHALLENGE, SOLUTION = "challenges/challenge100_twice/", "solutions/challenge100_twice/"
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from grader import limits
-from grader.grading import Options, grade
-from grader.isolation import ChildStager, TrustingStager, spawn
+from grader.judging.grading import Options, grade
+from grader.runners import limits
+from grader.runners.stagers import ChildStager, TrustingStager, spawn
 
 COMMENT = "# 矩阵乘加，再做 ReLU\n"
 SAVED = {
@@ -92,7 +92,8 @@ def test_a_folder_with_no_clear_kernel_says_so(command, solution, tmp_path):
 @pytest.fixture
 def impatient(monkeypatch, tmp_path):
     """Starts children whose clocks run out early, through the seam that a sandbox uses."""
-    entry = "import grader.child as child\nchild.STAGING_CPU_SECONDS = 1\nchild.STAGING_WALL_SECONDS = 3\n"
+    entry = "import grader.runners.child as child\n"
+    entry += "child.STAGING_CPU_SECONDS = 1\nchild.STAGING_WALL_SECONDS = 3\n"
     (tmp_path / "impatient.py").write_text(entry + "main = child.main\n", encoding="utf-8")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     return Options(stager=lambda dialect: ChildStager(dialect, lambda name: spawn(name, "impatient")))

@@ -4,13 +4,13 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from grader.authoring.scaffold import template
 from grader.cases import Case, Constant, Input, Output, Scalar, Tolerance
-from grader.challenge import find_challenge
-from grader.grading import Options, grade
-from grader.isolation import TrustingStager
-from grader.judging.launch import Launch
+from grader.course.challenge import find_challenge
+from grader.course.scaffold import template
+from grader.judging.case_runner import Launch
+from grader.judging.grading import Options, grade
 from grader.requirements import busy_blocks, cube_work, few_scalar_accesses, overlap, uses
+from grader.runners.stagers import TrustingStager
 
 HEAD = """
 import catlass.tla as tla

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from grader.messages import Catalogue, languages
 from simulator.diagnostics import CODES
-from simulator.messages import Catalogue, languages
 
 ROOT = Path(__file__).parents[2]
 
 
 def entries(language):
-    for path in (ROOT / "simulator" / "messages" / language).glob("*.toml"):
+    for path in ROOT.glob(f"*/messages/{language}/*.toml"):
         for table, keys in tomllib.loads(path.read_text(encoding="utf-8")).items():
             yield from ((table, key, value) for key, value in keys.items())
 

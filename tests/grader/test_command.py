@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from grader.challenge import find_challenge
-from grader.cli import COMMANDS
-from grader.grading import Options, grade_path
-from grader.isolation import TrustingStager
+from grader.cli.parser import COMMANDS
+from grader.course.challenge import find_challenge
+from grader.judging.grading import Options, grade_path
+from grader.runners.stagers import TrustingStager
 
 ROOT = Path(__file__).parents[2]
 
@@ -125,7 +125,7 @@ def test_wrong_usage_goes_to_standard_error(command):
 
 
 def test_a_failure_of_ours_is_status_3_with_no_traceback(command, challenge09, monkeypatch):
-    monkeypatch.setattr("grader.judging.launch.run", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("grader.judging.case_runner.run", lambda *_, **__: 1 / 0)
     outcome = command("9", challenge09.solution_folder, "--json")
     assert (outcome.status, outcome.codes, outcome.err) == (3, ["internal-error"], "")
 

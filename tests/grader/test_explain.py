@@ -1,6 +1,6 @@
 import pytest
 
-from grader.authoring.scaffold import template
+from grader.course.scaffold import template
 from grader.learning.lessons import EXAMPLES, KernelExample
 from simulator.diagnostics import CODES
 

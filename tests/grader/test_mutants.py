@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from grader.challenge import find_challenge
+from grader.course.challenge import find_challenge
 
 SOURCE = find_challenge("challenge09").solution().text
 LINES = SOURCE.split("\n")

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from grader.challenge import find_challenge
+from grader.course.challenge import find_challenge
+from grader.course.todos import find_todos, with_bodies
 from grader.learning.coaching import topics
-from grader.todos import find_todos, with_bodies
 
 INITIALS = {"right": "r", "wrong": "W", "open": "o", "unknown": "?"}
 

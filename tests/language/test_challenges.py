@@ -5,13 +5,13 @@ import re
 
 import pytest
 
-from grader import grading
-from grader.authoring.scaffold import template
-from grader.challenge import Challenge, course_folders
-from grader.comments import remarks
-from grader.content import CONTENT
-from grader.isolation import ChildStager
-from grader.todos import find_todos, given_code
+from grader.course.challenge import Challenge, course_folders
+from grader.course.comments import remarks
+from grader.course.scaffold import template
+from grader.course.todos import find_todos, given_code
+from grader.files.paths import CONTENT
+from grader.judging import grading
+from grader.runners.stagers import ChildStager
 
 HAN = re.compile(r"[\u4e00-\u9fff]")
 BUNDLED = list(map(Challenge, course_folders(CONTENT)))

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-import simulator.messages
-from simulator.messages import Catalogue
+from grader.messages import Catalogue
 
-ROOT = Path(simulator.messages.__file__).parent
-FILES = sorted({path.name for path in ROOT.glob("*/*.toml")})
+ROOT = Path(__file__).parents[2]
+FILES = sorted({f"{path.parts[-4]}/{path.name}" for path in ROOT.glob("*/messages/*/*.toml")})
 HAN = re.compile(r"[\u4e00-\u9fff]")
 SAME_IN_BOTH = {"viewer.title", "viewer.block"}
 
@@ -21,7 +20,8 @@ def texts(language, file):
         for key, value in table.items():
             yield from flat(f"{prefix}{key}.", value) if isinstance(value, dict) else [(prefix + key, value)]
 
-    path = ROOT / language / file
+    package, name = file.split("/")
+    path = ROOT / package / "messages" / language / name
     return dict(flat("", tomllib.loads(path.read_text(encoding="utf-8")))) if path.is_file() else {}
 
 

@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 import pytest
 
 import grader
-from grader.cli import COMMANDS
-from grader.content import CONTENT
-from grader.language import LANGUAGE_VARIABLE, locale_language
-from grader.notebooks import bundled_path
+from grader.cli.parser import COMMANDS
+from grader.files.paths import CONTENT
+from grader.learning.language import LANGUAGE_VARIABLE, locale_language
+from grader.learning.notebooks import bundled_path
 from simulator.diagnostics import CODES
 from tests.learner.cells import outputs_of, text_of
 

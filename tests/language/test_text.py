@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from grader.comments import remarks, with_remarks
+from grader.course.comments import remarks, with_remarks
 from simulator.messages import catalogue
 from simulator.messages.text import columns, wrapped
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.content import CONTENT
+from grader.files.paths import CONTENT
 
 
 @pytest.fixture

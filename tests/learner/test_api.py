@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import grader
-from grader.challenge import find_challenge
-from grader.content import CONTENT
+from grader.course.challenge import find_challenge
+from grader.files.paths import CONTENT
 from simulator.frontends import tla
 
 

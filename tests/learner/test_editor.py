@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from grader.challenge import all_challenges
+from grader.course.challenge import all_challenges
 from grader.learning.editor import kernel_modules
 from grader.learning.stubs import offered_by
 

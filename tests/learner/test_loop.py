@@ -12,9 +12,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from grader.cli import COMMANDS
-from grader.content import CONTENT
-from grader.todos import body_of, find_todos, with_bodies
+from grader.cli.parser import COMMANDS
+from grader.course.todos import body_of, find_todos, with_bodies
+from grader.files.paths import CONTENT
 
 NOTEBOOK = Path("lab/challenge09_matmul_add_relu.ipynb")
 WORK = "# 我的工作\r\n".encode("gbk")

@@ -5,9 +5,9 @@ import json
 import nbformat
 import pytest
 
-from grader import notebooks
-from grader.challenge import Challenge, course_folders
-from grader.content import CONTENT
+from grader.course.challenge import Challenge, course_folders
+from grader.files.paths import CONTENT
+from grader.learning import notebooks
 from simulator.messages import languages
 from tests.learner.cells import line_of, outputs_of, text_of
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from grader.challenge import find_challenge
-from grader.replies import Refusal, read_reply
+from grader.course.challenge import find_challenge
+from grader.runners.replies import Refusal, read_reply
 from simulator.compiler.ir.serial import to_data
 from simulator.errors import KernelError
 from simulator.frontends import stage

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from grader.cases import Constant
-from grader.challenge import find_challenge
+from grader.course.challenge import find_challenge
 from tests.pypto.harness import pypto, source
 from tests.pypto.probes import PROBES
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from grader.challenge import find_challenge
-from grader.grading import Options, grade
-from grader.isolation import TrustingStager
-from grader.vendor import submission_jobs
+from grader.course.challenge import find_challenge
+from grader.judging.grading import Options, grade
+from grader.runners.stagers import TrustingStager
+from grader.runners.vendor import submission_jobs
 from simulator.messages import catalogue
 from tests.tla.harness import edited
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from grader.vendor import Job
+from grader.runners.vendor import Job
 from simulator.compiler.ir.arguments import dense_tensor
 from tests.tla import probes
 from tests.tla.harness import faults, objection, runs, source

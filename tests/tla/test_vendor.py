@@ -7,9 +7,9 @@ from importlib import metadata
 
 import pytest
 
-from grader.challenge import all_challenges, find_challenge
 from grader.cli import main
-from grader.vendor import Job, live_job, submission_jobs
+from grader.course.challenge import all_challenges, find_challenge
+from grader.runners.vendor import Job, live_job, submission_jobs
 from simulator.compiler.ir.arguments import ConstantSpec, ScalarSpec, dense_tensor
 from simulator.frontends.host import names
 

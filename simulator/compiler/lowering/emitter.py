@@ -14,7 +14,7 @@ from simulator.diagnostics import Location
 from simulator.errors import fault
 from simulator.isa.chips import CHIPS
 from simulator.isa.dtypes import size_of
-from simulator.messages import catalogue, spoken
+from simulator.messages import catalogue, current_language
 
 
 class Operand(NamedTuple):
@@ -39,7 +39,7 @@ class Emitter(Builder):
     """Each op gets `location`, the line of the tensor op that it serves."""
 
     def __init__(self, source: Program, limit: int) -> None:
-        name = catalogue(spoken()).term("lowered-kernel", kernel=source.name)
+        name = catalogue(current_language()).term("lowered-kernel", kernel=source.name)
         super().__init__(name, source.dialect, source.chip)
         self.buffers = [buffer for buffer in source.buffers if buffer.kind == "argument"]
         self.spaces = CHIPS[source.chip].spaces

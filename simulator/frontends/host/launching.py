@@ -18,7 +18,7 @@ from simulator.frontends.host.prints import printed_lines
 from simulator.frontends.host.progress import progress_line
 from simulator.frontends.host.replicas import only_repeat_each_other
 from simulator.machine import GlobalTensor, Limits, run
-from simulator.messages import spoken
+from simulator.messages import current_language
 from simulator.trace.events import Trace
 
 __all__ = ["LaunchError", "compile_kernel", "launch", "sources_of"]
@@ -66,7 +66,7 @@ def launch(
         raise refusal("usage.host-blocks", got=repr(blocks), limit=MAX_BLOCKS)
     given = [each if isinstance(each, GlobalTensor) else GlobalTensor(each) for each in buffers]
     tensors = [each if each.data.flags.writeable else each._replace(data=each.data.copy()) for each in given]
-    with progress_line(program.name, blocks, spoken()) as progress:
+    with progress_line(program.name, blocks, current_language()) as progress:
         simulate = partial(
             run, program, tensors, scalars, dynamic_ub=dynamic_ub, limits=_UNLIMITED, keep_values=keep_values
         )

@@ -9,7 +9,7 @@ from simulator.compiler.ir.arguments import ArgumentSpec
 from simulator.compiler.staging.errors import here
 from simulator.diagnostics import Diagnostic
 from simulator.errors import KernelError
-from simulator.messages import catalogue, spoken
+from simulator.messages import catalogue, current_language
 
 if TYPE_CHECKING:
     from simulator.trace.events import Trace
@@ -75,7 +75,7 @@ def warn(key: str, /, **fields: Any) -> None:
 
 def with_places(diagnostic: Diagnostic) -> str:
     """Returns a diagnostic as plain text, for an exception or a log."""
-    words = catalogue(spoken())
+    words = catalogue(current_language())
     lines = [f"{diagnostic.severity}[{diagnostic.code}]: {words.message(diagnostic)}"]
     remarks = [(note.location, words.note(note)) for note in diagnostic.notes]
     if diagnostic.location and diagnostic.location not in dict(remarks):

@@ -19,7 +19,7 @@ from simulator.frontends.tla.functions import TlaJitFunction
 from simulator.frontends.tla.host.arguments import Binding, is_constant, spec_of
 from simulator.frontends.tla.numeric import TYPES
 from simulator.isa.dtypes import size_of
-from simulator.messages import catalogue, spoken
+from simulator.messages import catalogue, current_language
 
 if TYPE_CHECKING:
     from simulator.trace.events import Trace
@@ -84,7 +84,7 @@ class JitCompiledFunction:
         return sha256(repr(self.program).encode(errors="replace")).hexdigest()[:16]
 
     def listing(self) -> str:
-        return f"// {catalogue(spoken()).term('tla-not-mlir')}\n{listing(self.program)}\n"
+        return f"// {catalogue(current_language()).term('tla-not-mlir')}\n{listing(self.program)}\n"
 
     def get_kernel_ub_size(self) -> int:
         """Returns the bytes of UB that the kernel allocates statically."""

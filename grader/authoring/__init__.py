@@ -1,1 +1,0 @@
-"""For authors: `grade new` copies the template challenge, and `grade check` proves a challenge sound."""

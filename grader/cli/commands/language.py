@@ -1,0 +1,28 @@
+"""`grade language [LANGUAGE]`"""
+
+from argparse import Namespace
+
+from grader.cli.parser import Parser
+from grader.learning.language import code_of, locale_language
+from grader.learning.workspace import Workspace
+from grader.messages import languages
+from grader.messages.terminal import Terminal
+
+_AUTOMATIC = "auto"
+
+
+def configure(parser: Parser) -> None:
+    choices = [*languages(), _AUTOMATIC]
+    parser.add_argument(
+        "choice", metavar="LANGUAGE", nargs="?", type=code_of, choices=choices, help="option-language-choice"
+    )
+
+
+def run(args: Namespace) -> int:
+    if not args.choice:
+        Terminal(language=args.lang).say("language-current")
+        return 0
+    chosen = None if args.choice == _AUTOMATIC else args.choice
+    Workspace.here().set_language(chosen)
+    Terminal(language=chosen or locale_language()).say("language-set" if chosen else "language-unset")
+    return 0

@@ -1,0 +1,42 @@
+"""`grade reset CHALLENGE`"""
+
+from argparse import Namespace
+
+from grader.cli.parser import Parser
+from grader.files import storage
+from grader.learning.learner import Learner
+from grader.learning.notebooks import fresh_notebook
+from grader.messages import fault
+from grader.messages.terminal import Terminal
+
+
+def configure(parser: Parser) -> None:
+    parser.add_current_challenge()
+    parser.add_course()
+
+
+def run(args: Namespace) -> int:
+    learner, terminal = Learner(args.lang, args.course), Terminal(language=args.lang)
+    challenge, workspace = learner.challenge(args.challenge), learner.workspace
+    blanks = {}
+    if workspace.folder(challenge).is_dir():
+        blanks[workspace.script(challenge)] = challenge.skeleton(args.lang).text.encode()
+    if workspace.notebook(challenge).is_file():
+        blanks[workspace.notebook(challenge)] = fresh_notebook(challenge, args.lang)
+    if not blanks:
+        raise fault("usage.not-started", id=challenge.id, number=challenge.number)
+
+    for path, blank in blanks.items():
+        with storage.writing(path):
+            changed = path.exists() and path.read_bytes() != blank
+        if changed:
+            backup = workspace.back_up(path, challenge)
+            storage.replace(path, blank)
+            terminal.say("reset-done", file=str(path), backup=str(backup))
+        else:
+            storage.create(path, blank)
+            terminal.say("reset-blank", file=str(path))
+    with learner.progress.changing(challenge) as record:
+        for key in ("hints", "todos_right", "todos"):
+            record.pop(key, None)
+    return 0

@@ -1,0 +1,82 @@
+"""`grade watch [CHALLENGE] [PATH]`"""
+
+import contextlib
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.cli.parser import Parser
+from grader.course.challenge import Challenge
+from grader.course.submission import kernel_file
+from grader.judging.grading import Options, grade_path
+from grader.judging.output.reports import write_report
+from grader.judging.output.summary import show_verdict
+from grader.learning.learner import Learner
+from grader.messages import fault
+from grader.messages.terminal import Terminal, plain
+
+_POLL_SECONDS = 0.15
+_CLEAR = "\x1b[H\x1b[2J"
+
+
+def configure(parser: Parser) -> None:
+    parser.add_current_challenge()
+    parser.add_argument("path", metavar="PATH", nargs="?", type=Path, help="option-path")
+    parser.add_seed()
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="option-report")
+    parser.add_course()
+
+
+def run(args: Namespace) -> int:
+    learner, terminal = Learner(args.lang, args.course), Terminal(language=args.lang)
+    challenge = learner.challenge(args.challenge)
+    path = _watched(args.path, challenge, learner)
+    with contextlib.suppress(KeyboardInterrupt):
+        for _ in _saves(path):
+            verdict = grade_path(challenge, path, args.seed, Options(language=args.lang))
+            if terminal.colour and terminal.stream.isatty():
+                terminal.stream.write(_CLEAR)
+            sys.stderr.write(plain(verdict.printed))
+            show_verdict(verdict, terminal)
+            if args.report:
+                write_report(verdict.trace(), args.report, args.lang)
+            if learner.note(verdict):
+                learner.advise(verdict, terminal)
+            terminal.write()
+            terminal.say("watch-waiting", time=time.strftime("%H:%M:%S"), file=str(path))
+            terminal.write()
+            terminal.stream.flush()
+    return 0
+
+
+def _watched(path: Path | None, challenge: Challenge, learner: Learner) -> Path:
+    path = path or learner.workspace.work(challenge)
+    if not path:
+        raise fault("usage.not-started", id=challenge.id, number=challenge.number)
+    if not path.exists():
+        raise fault("usage.no-such-path", path=str(path))
+    return kernel_file(path, challenge) if path.is_dir() else path
+
+
+def _saves(path: Path) -> Iterator[None]:
+    """Yields now, and after each save. Editors save in steps, so it waits for two looks that agree."""
+    graded = seen = _stamps(path)
+    yield
+    while True:
+        time.sleep(_POLL_SECONDS)
+        before, seen = seen, _stamps(path)
+        if seen == before != graded and path in seen:
+            graded = seen
+            yield
+
+
+def _stamps(path: Path) -> dict[Path, tuple[int, ...]]:
+    """Covers the modules beside the file too, since it may import them."""
+    stamps: dict[Path, tuple[int, ...]] = {}
+    for file in (path, *path.parent.glob("[!.]*.py")):
+        with contextlib.suppress(OSError):
+            status = file.stat()
+            stamps[file] = (status.st_mtime_ns, status.st_size, status.st_ino)
+    return stamps

@@ -1,0 +1,184 @@
+"""A challenge is a folder. This module finds one by name and reads what it holds, when asked."""
+
+import importlib.util
+import os
+import re
+import sys
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from grader.course.hints import Hints, read_hints
+from grader.course.manifest import Table
+from grader.course.source import Submission, read_file
+from grader.files.paths import CONTENT, translated
+from grader.messages import fault
+from simulator.compiler.ir.arguments import TensorSpec
+from simulator.compiler.ir.program import DIALECTS
+from simulator.diagnostics import CODES, NO_VERDICT
+from simulator.isa.chips import CHIPS
+
+if TYPE_CHECKING:
+    from grader.cases import Case
+
+FORMAT_VERSION = 1
+COURSE_VARIABLE = "NPU_DOJO_COURSE"
+FOLDER_NAME = re.compile(r"challenge([0-9]{2,})_(\w+)")
+MANIFEST = "challenge.toml"
+_KEYS = ("format", "title", "dialect", "chip", "kernel", "file", "par", "skeleton_fails_with")
+
+
+class Challenge:
+    def __init__(self, folder: Path) -> None:
+        named = _named(folder)
+        self.folder = folder
+        self.number = int(named[1])
+        self.id = f"challenge{named[1]}"
+        self.name = named[2]
+        self.solution_folder = folder.parent.parent / "solutions" / folder.name
+
+        manifest = Table.read(folder / MANIFEST)
+        manifest.choice("format", (FORMAT_VERSION,))
+        manifest.only(_KEYS)
+        self.title: str = manifest.get("title", str)
+        self.dialect: str = manifest.choice("dialect", DIALECTS)
+        self.chip: str = manifest.choice("chip", CHIPS)
+        self.kernel: str = manifest.get("kernel", str)
+        self.file: str = manifest.get("file", str)
+        self.par: int | None = manifest.get("par", int, None)
+        faults = [code for code in CODES if code not in NO_VERDICT]
+        self.skeleton_fails_with: str = manifest.choice("skeleton_fails_with", faults, "todo-open")
+        if not self.kernel.isidentifier():
+            raise manifest.complaint("kernel-name", "kernel", value=self.kernel)
+        if Path(self.file).name != self.file or not (folder / self.file).is_file():
+            raise manifest.complaint("no-skeleton", "file", value=self.file)
+
+    def __repr__(self) -> str:
+        return f"<Challenge {self.folder.name}>"
+
+    def is_called(self, name: str) -> bool:
+        names = (str(self.number), self.id, self.name, self.folder.name, self.title)
+        return not {_plain(name), _plain(Path(name).name)}.isdisjoint(filter(None, map(_plain, names)))
+
+    def title_in(self, language: str) -> str:
+        return self.title if language == "en" else self.hints(language).title or self.title
+
+    def hints(self, language: str = "en") -> Hints:
+        return read_hints(translated(self.folder / "hints.toml", language))
+
+    def statement(self, language: str = "en") -> Path:
+        return translated(self.folder / "README.md", language)
+
+    def explanation(self, language: str = "en") -> Path:
+        return translated(self.solution_folder / "README.md", language)
+
+    def skeleton(self, language: str = "en") -> Submission:
+        original = read_file(self.folder / self.file)._replace(folder=None)
+        if language == "en":
+            return original
+        return original._replace(text=self.in_language(original.text, language))
+
+    def in_language(self, source: str, language: str) -> str:
+        """Returns the skeleton or the solution with the comments of a translated hints file."""
+        from grader.course.comments import with_remarks
+        from grader.course.todos import with_comments
+
+        hints = self.hints(language)
+        headings = {number: todo.comment for number, todo in hints.todos.items() if todo.comment}
+        return with_comments(with_remarks(source, hints.comments), headings)
+
+    def solution(self) -> Submission:
+        if not (self.solution_folder / self.file).is_file():
+            raise fault("usage.no-solution", path=str(self.solution_folder / self.file))
+        return read_file(self.solution_folder / self.file)._replace(folder=None)
+
+    @cached_property
+    def cases(self) -> list["Case"]:
+        """Runs `cases.py`, which imports NumPy, under a name that nothing can shadow."""
+        from grader.cases import checked_cases
+
+        file = self.folder / "cases.py"
+        if not file.is_file():
+            raise fault("usage.no-cases", file=str(file))
+        module = ModuleType(f"_npu_dojo_cases_{abs(hash(file))}")
+        module.__file__ = str(file)
+        sys.modules[module.__name__] = module
+        try:
+            source = importlib.util.decode_source(file.read_bytes())
+            exec(compile(source, str(file), "exec"), vars(module))
+        except Exception as error:
+            raise fault("usage.cases-raised", **self.blame(error)) from error
+        return checked_cases(getattr(module, "CASES", None), str(file))
+
+    def compilations(self) -> list[tuple[str, list["Case"]]]:
+        """Returns each kernel that must be compiled, by name, with the cases that can share its program."""
+        groups: dict[tuple[str, str], list[Case]] = {}
+        for case in self.cases:
+            forms = [spec.compiled_form() if isinstance(spec, TensorSpec) else spec for spec in case.specs()]
+            groups.setdefault((case.kernel or self.kernel, repr(forms)), []).append(case)
+        return [(kernel, cases) for (kernel, _), cases in groups.items()]
+
+    def blame(self, error: Exception) -> dict[str, object]:
+        """Returns the fields that place an exception in `cases.py`. The line is None if it is not there."""
+        import traceback
+
+        file = str(self.folder / "cases.py")
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_code.co_filename == file]
+        line = lines[-1] if lines else getattr(error, "lineno", None)
+        return {"file": file, "line": line, "error": f"{type(error).__name__}: {error}"}
+
+
+def course_folders(root: Path) -> list[Path]:
+    return sorted(path.parent for path in root.glob(f"challenges/*/{MANIFEST}"))
+
+
+def challenge_folders(course: Path | None = None) -> list[Path]:
+    """Returns the bundled challenges and a teacher's own, which replace any that have their number."""
+    roots = [CONTENT]
+    if own := course or os.environ.get(COURSE_VARIABLE):
+        if not (Path(own) / "challenges").is_dir():
+            raise fault("usage.no-course", path=str(own))
+        roots.append(Path(own).resolve())
+    folders: list[Path] = []
+    for root in roots:
+        added = course_folders(root)
+        taken = {_number(folder) for folder in added}
+        folders = [folder for folder in folders if _number(folder) not in taken] + added
+    return sorted(folders, key=_number)
+
+
+def all_challenges(course: Path | None = None) -> list[Challenge]:
+    return [Challenge(folder) for folder in challenge_folders(course)]
+
+
+def find_challenge(name: str, course: Path | None = None) -> Challenge:
+    """Takes a number, an id, a name or a title, in any spelling, or the path of a challenge's folder."""
+    wanted, folders = _plain(name), challenge_folders(course)
+    if not re.search(r"[/\\]", name):
+        for folder in folders:
+            number, rest = _number(folder), folder.name.partition("_")[2]
+            if wanted in map(_plain, (str(number), f"challenge{number}", rest, folder.name)):
+                return Challenge(folder)
+    if os.path.isfile(Path(name) / MANIFEST):  # noqa: PTH113 (Path.is_file raises on a long name)
+        return Challenge(Path(name).resolve())
+    for challenge in map(Challenge, folders):
+        if wanted == _plain(challenge.title):
+            return challenge
+    raise fault("usage.unknown-challenge", name=name)
+
+
+def _named(folder: Path) -> re.Match[str]:
+    if named := FOLDER_NAME.fullmatch(folder.name):
+        return named
+    raise fault("usage.folder-name", folder=str(folder))
+
+
+def _number(folder: Path) -> int:
+    return int(_named(folder)[1])
+
+
+def _plain(name: str) -> str:
+    """Drops case, punctuation and leading zeros."""
+    return re.sub(r"(?<![0-9])0+(?=[0-9])", "", re.sub(r"[\W_]", "", name.casefold()))

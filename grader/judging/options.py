@@ -1,0 +1,14 @@
+"""The settings of one grading."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from grader.runners.limits import CASE_CPU_SECONDS
+from grader.runners.stagers import ChildStager, Stager
+
+
+class Options(NamedTuple):
+    language: str = "en"  # of the challenge's own sentences, which diagnostics carry as fields
+    stager: Callable[[str], Stager] = ChildStager  # from the dialect
+    case_seconds: float | None = CASE_CPU_SECONDS
+    checkpoints: bool = True  # They cost a second run of each case that fails.

@@ -1,0 +1,1 @@
+"""Verdicts as people and tools read them: on a terminal, and in files."""

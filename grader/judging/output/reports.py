@@ -1,0 +1,38 @@
+"""The files that `--report`, `--trace` and `--junit` ask for."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from grader.files.storage import writing
+from grader.messages import fault
+
+if TYPE_CHECKING:
+    from simulator.trace.events import Trace
+
+
+def write_report(trace: "Trace", path: Path, language: str) -> None:
+    from simulator.views import html, svg
+
+    draw = svg.picture if path.suffix.lower() == ".svg" else html.page
+    write_file(path, draw(trace, language))
+
+
+def write_trace(trace: "Trace", path: Path, language: str) -> None:
+    from simulator.views import chrome
+
+    write_file(path, json.dumps(chrome.events(trace, language)))
+
+
+def write_junit(verdicts: Iterable[dict[str, Any]], path: Path) -> None:
+    from grader.judging.output.junit import junit_lines
+
+    write_file(path, "".join(junit_lines(verdicts)))
+
+
+def write_file(path: Path, text: str) -> None:
+    if path.suffix.lower() in (".py", ".ipynb"):  # `--report kernel.py` is a slip that would cost the kernel.
+        raise fault("usage.report-over-source", path=str(path))
+    with writing(path):
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -1,1 +1,0 @@
-"""Verdicts and diagnostics as people and tools read them: on a terminal, and in files."""

@@ -1,0 +1,218 @@
+"""The only code that runs a submission. It learns types and shapes, and answers with programs.
+
+A request is one line of JSON. The reply is `ready`, then a line for each kernel: a program, or a fault.
+"""
+
+import contextlib
+import importlib
+import json
+import linecache
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any
+
+from grader.messages import fault
+from grader.runners.limits import STAGING_CPU_SECONDS, STAGING_MEMORY, STAGING_WALL_SECONDS
+from grader.runners.patching import OwnCode
+from simulator.compiler.ir.arguments import spec_from_data
+from simulator.compiler.ir.serial import to_data
+from simulator.diagnostics import Diagnostic, Line, Location
+from simulator.errors import KernelError
+from simulator.frontends import PACKAGES, stage
+from simulator.frontends.host import names
+
+if sys.platform != "win32":
+    import resource
+
+Request = dict[str, Any]  # dialect, text, file, folder, and kernels: a list of [name, argument specs]
+_MODULE = "submission"
+
+
+def main(confine: Callable[[Request], None] | None = None) -> None:
+    """Serves one request on the standard streams. `confine` runs just before the submission does."""
+    replies = os.fdopen(os.dup(1), "w", encoding="ascii", newline="\n")
+    os.dup2(2, 1)
+    request = json.loads(sys.stdin.buffer.readline())
+
+    def send(reply: str) -> None:
+        replies.write(reply + "\n")
+        replies.flush()
+
+    def time_out(_signal: int, frame: FrameType | None) -> None:
+        # An exception could be caught by the very loop that never ends.
+        stack = []
+        while frame:
+            stack.append((frame, frame.f_lineno))
+            frame = frame.f_back
+        error = fault("limit-exceeded.staging-time", _located(stack, request), limit=STAGING_CPU_SECONDS)
+        send(_fault_reply(error.diagnostic))
+        os._exit(0)
+
+    sys.argv = [request["file"]]
+    sys.dont_write_bytecode = True
+    if request["folder"]:
+        sys.path.append(request["folder"])
+    _limit_memory()
+    if confine:
+        confine(request)
+        request["confined"] = True
+    send("ready")  # Whatever went wrong before this was not the submission's doing.
+    for reply in answers(request, lambda: _restart_clocks(time_out)):
+        send(reply)
+    os._exit(0)  # Threads and exit handlers of the submission get no say.
+
+
+def preload(dialect: str) -> None:
+    """Does the imports that need no request, while the parent is busy with its own."""
+    names.install()
+    with contextlib.suppress(ImportError):  # `stage` reports it.
+        importlib.import_module(f"{PACKAGES[dialect]}.entry")
+
+
+def answers(request: Request, before_step: Callable[[], None] = lambda: None) -> Iterator[str]:
+    """Yields a reply for each kernel. A fault of the whole file is the reply for all of them."""
+    names.install()
+    before_step()
+    ours = OwnCode()
+    try:
+        module = _imported(request)
+        ours.check()
+    except KernelError as error:
+        yield from [_fault_reply(error.diagnostic, on_import=True)] * len(request["kernels"])
+        return
+    for name, specs in request["kernels"]:
+        before_step()
+        try:
+            program = stage(request["dialect"], _kernel(module, name), list(map(spec_from_data, specs)))
+            reply = json.dumps({"program": to_data(program)})
+        except (Exception, SystemExit) as error:
+            reply = _fault_reply(ours.fault() or _staging_fault(error, request))
+        yield reply
+
+
+def _imported(request: Request) -> ModuleType:
+    text, file = request["text"], request["file"]
+    if not text.strip():
+        raise fault("invalid-kernel.empty-file", file=file)
+    if "\0" in text:  # Python's own complaint names no line.
+        raise fault("invalid-kernel.nul-byte", (Line(file, text.count("\n", 0, text.index("\0")) + 1),))
+    # With no time of change, the entry is never checked against the disk.
+    linecache.cache[file] = (len(text), None, [line + "\n" for line in text.split("\n")], file)
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    module.__file__ = str(Path(request["folder"] or "") / file)
+    try:
+        exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+    except BaseException as error:
+        raise KernelError(_import_fault(error, request)) from None
+    return module
+
+
+def _kernel(module: ModuleType, name: str) -> object:
+    if name not in vars(module):
+        import difflib
+
+        similar = difflib.get_close_matches(name, [key for key in vars(module) if key[:2] != "__"], 1)
+        if similar:
+            raise fault("invalid-kernel.kernel-misnamed", kernel=name, found=similar[0])
+        raise fault("invalid-kernel.kernel-missing", kernel=name)
+    return vars(module)[name]
+
+
+def _import_fault(error: BaseException, request: Request) -> Diagnostic:
+    location = _raised_at(error, request)
+    if isinstance(error, KernelError):
+        return error.diagnostic._replace(location=error.diagnostic.location or location)
+    if isinstance(error, MemoryError):
+        return Diagnostic("limit-exceeded.staging-memory", {"limit": STAGING_MEMORY >> 20}, location)
+    if isinstance(error, SystemExit):
+        return Diagnostic("invalid-kernel.exit-on-import", {}, location)
+    if _refused(error, request):
+        return Diagnostic("invalid-kernel.not-permitted", {"error": _described(error)}, location)
+    if isinstance(error, SyntaxError) and error.filename:
+        return _syntax_fault(error)
+    key = (
+        "invalid-kernel.missing-module" if isinstance(error, ImportError) else "invalid-kernel.import-raised"
+    )
+    return Diagnostic(key, {"error": _described(error)}, location)
+
+
+def _syntax_fault(error: SyntaxError) -> Diagnostic:
+    import unicodedata
+
+    location = (Line(error.filename or "", error.lineno or 1),)
+    if error.msg.startswith(("invalid character", "invalid non-printable character")):
+        found = chr(int(error.msg.rpartition("U+")[2].rstrip(")"), 16))
+        plain = unicodedata.normalize("NFKC", found)
+        if plain.isascii():
+            fields = {"found": found, "code": f"U+{ord(found):04X}", "plain": plain}
+            return Diagnostic("invalid-kernel.wide-character", fields, location)
+    empty = error.msg.startswith("expected an indented block")
+    return Diagnostic(
+        f"invalid-kernel.{'empty-block' if empty else 'syntax'}", {"reason": error.msg}, location
+    )
+
+
+def _staging_fault(error: BaseException, request: Request) -> Diagnostic:
+    for link in (error, error.__cause__, error.__context__):
+        if link is not None and (isinstance(link, MemoryError | SystemExit) or _refused(link, request)):
+            return _import_fault(link, request)
+    if isinstance(error, KernelError):
+        return error.diagnostic
+    return Diagnostic("internal-error.exception", {"error": _described(error)})
+
+
+def _refused(error: BaseException, request: Request) -> bool:
+    no_thread = isinstance(error, RuntimeError) and error.args == ("can't start new thread",)
+    return "confined" in request and (no_thread or isinstance(error, PermissionError))
+
+
+def _described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:500]
+
+
+def _raised_at(error: BaseException, request: Request) -> Location:
+    import traceback
+
+    return _located(list(traceback.walk_tb(error.__traceback__))[::-1], request)
+
+
+def _located(stack: list[tuple[FrameType, int]], request: Request) -> Location:
+    lines = [Line(frame.f_code.co_filename, number) for frame, number in stack if number]
+    return tuple(line for line in lines if line.file == request["file"])[:8]
+
+
+def _fault_reply(diagnostic: Diagnostic, on_import: bool = False) -> str:
+    reply = {name: getattr(diagnostic, name) for name in ("key", "fields", "location", "notes", "help")}
+    return json.dumps({"fault": reply, "on_import": on_import}, default=str)
+
+
+def _limit_memory() -> None:
+    if sys.platform != "win32":
+        _lower_limit(resource.RLIMIT_DATA, STAGING_MEMORY, STAGING_MEMORY)
+        _lower_limit(resource.RLIMIT_CORE, 0, 0)
+
+
+def _restart_clocks(time_out: Callable[[int, FrameType | None], None]) -> None:
+    """The parent keeps a clock too. These ones know the line that was running."""
+    if sys.platform != "win32":
+        for number in (signal.SIGPROF, signal.SIGALRM):
+            signal.signal(number, time_out)
+        signal.setitimer(signal.ITIMER_PROF, STAGING_CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_REAL, STAGING_WALL_SECONDS)
+        # A loop inside a built-in function never lets a Python handler run.
+        spent = int(sum(os.times()[:2]))
+        _lower_limit(
+            resource.RLIMIT_CPU, spent + STAGING_CPU_SECONDS + 2, resource.getrlimit(resource.RLIMIT_CPU)[1]
+        )
+
+
+def _lower_limit(which: int, soft: int, hard: int) -> None:
+    if sys.platform != "win32":
+        with contextlib.suppress(
+            ValueError, OSError
+        ):  # It is lower already, or this system has no such limit.
+            resource.setrlimit(which, (soft, hard))

@@ -1,0 +1,115 @@
+"""The grader's side of the sandbox: it asks a fork server for a fresh, confined child."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from grader.files.paths import CONTENT, PACKAGE
+from grader.runners.stagers import CHILD_SETTINGS, Process, python_command, spawn
+
+# All that Python itself may need in order to start. Any other variable could hold a secret.
+_KEPT = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT")
+_SERVER = "grader.runners.sandbox.server"
+
+
+def bare_launch(dialect: str) -> Process:
+    """What is left without a sandbox: the usual child, with none of the environment."""
+    return spawn(dialect, environment=_environment())
+
+
+def why_unavailable() -> str | None:
+    """Confines a process for real, and returns the system's complaint if that fails."""
+    if sys.platform != "linux":
+        return f"sys.platform = {sys.platform}"
+    command = python_command(_SERVER, "probe", json.dumps(_libraries()))
+    probe = subprocess.run(
+        command, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True, cwd="/"
+    )
+    complaint = probe.stderr.decode(errors="replace").strip()
+    return (complaint or f"status = {probe.returncode}") if probe.returncode else None
+
+
+class Sandbox:
+    """Its `launch` is for `ChildStager`. It serves one child at a time."""
+
+    _channel: socket.socket  # to the server, once it runs
+
+    def __init__(self, hidden: Iterable[Path] = ()) -> None:
+        """`hidden` stays unreadable even if it lies among Python's own files."""
+        own = [PACKAGE, CONTENT / "challenges", CONTENT / "solutions", CONTENT / "notebooks"]
+        self._hidden = [str(path.resolve()) for path in (*own, *hidden)]
+        self._server: subprocess.Popen[bytes] | None = None
+
+    def launch(self, dialect: str) -> Process:
+        if not self._server or self._server.poll() is not None:
+            self.close()
+            self._start()
+        return _Child(self._channel, dialect)
+
+    def close(self) -> None:
+        if self._server:
+            self._channel.close()
+            self._server.wait()
+            self._server = None
+
+    def _start(self) -> None:
+        if sys.platform == "linux":
+            self._channel, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+            with theirs:
+                self._server = subprocess.Popen(
+                    python_command(_SERVER, "serve", json.dumps(_libraries()), json.dumps(self._hidden)),
+                    stdin=theirs.fileno(),
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    env=_environment(),
+                    cwd="/",
+                    start_new_session=True,
+                )
+
+
+class _Child:
+    """The server reaps it only in `wait`, so until then its id cannot pass to another process."""
+
+    def __init__(self, channel: socket.socket, dialect: str) -> None:
+        self._channel = channel
+        (its_in, our_in), (our_out, its_out), (our_err, its_err) = os.pipe(), os.pipe(), os.pipe()
+        self.stdin: IO[bytes] | None = os.fdopen(our_in, "wb")
+        self.stdout: IO[bytes] | None = os.fdopen(our_out, "rb")
+        self.stderr: IO[bytes] | None = os.fdopen(our_err, "rb")
+        try:
+            if sys.platform == "linux":
+                socket.send_fds(channel, [dialect.encode()], [its_in, its_out, its_err])
+        finally:
+            for end in (its_in, its_out, its_err):
+                os.close(end)
+        self.pid = self._answer()
+
+    def kill(self) -> None:
+        if sys.platform == "linux":
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
+
+    def wait(self) -> int:
+        self._channel.send(b"reap")
+        return self._answer()
+
+    def _answer(self) -> int:
+        if not (answer := self._channel.recv(32)):
+            raise ConnectionError("the sandbox's server has ended")
+        return int(answer)
+
+
+def _environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in _KEPT if name in os.environ} | CHILD_SETTINGS
+
+
+def _libraries() -> list[str]:
+    """Returns where packages are installed. The rest of `sys.path` may hold anything, solutions too."""
+    return [os.path.realpath(path) for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
