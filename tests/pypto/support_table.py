@@ -3,7 +3,8 @@
 from importlib import import_module
 
 from simulator.frontends.pypto import missing, types
-from simulator.frontends.pypto.tensor import METHODS, Tensor
+from simulator.frontends.pypto.methods import METHODS
+from simulator.frontends.pypto.tensor import Tensor
 from tests.generated import DOCS, regenerated, table
 
 PAGE = DOCS / "pypto.md"
@@ -24,7 +25,7 @@ def offered(*modules):
 
 
 def page():
-    dtypes, lacking = {*types.DataType.__members__}, {*METHODS["missing"].split()}
+    dtypes, lacking = {*types.DataType.__members__}, {*METHODS[missing].split()}
     present = {dtype.name for dtype in types.IR_TYPES}
     rows = {
         "Kernels": [

@@ -2,3 +2,5 @@
 
 Each module's `__all__` is its share of the vendor's `pypto` namespace.
 """
+
+from simulator.frontends.pypto import methods as methods  # It completes the class `Tensor`.

@@ -1,7 +1,6 @@
-"""`pypto.Tensor`: an annotation, or a variable of the kernel. Its methods are the module's functions."""
+"""`pypto.Tensor`: an annotation, or a variable of the kernel."""
 
 from collections.abc import Callable, Collection, Sequence
-from importlib import import_module
 from math import prod
 from numbers import Integral
 from typing import Any
@@ -19,28 +18,6 @@ from simulator.frontends.pypto.types import IR_TYPES, VENDOR_TYPES, DataType, Ti
 __all__ = ["Tensor", "tensor"]
 
 Shape = tuple[int, ...]
-
-METHODS = {
-    "elementwise": "add sub mul div greater maximum where exp log sqrt relu logical_not",
-    "functions": "ceil cos cosh erfc exp2 expm1 floor hypot log10 log1p log2 lrelu prelu reciprocal round"
-    " rsqrt sigmoid sign signbit sin sinh tanh tril triu trunc",
-    "division": "fmod gcd remainder",
-    "reductions": "amax amin cumprod cumsum softmax sum var",
-    "sorting": "argmax argmin topk",
-    "shaping": "clone expand_clone fillpad pad permute reshape transpose unsqueeze view",
-    "indexing": "gather index_add index_add_ scatter scatter_ scatter_update",
-    "matmul": "matmul",
-    "missing": "acosh asinh axpy_ gathermask get_cache_policy mrgsort quant_mx sort32",
-}
-
-
-def _call(module: str, name: str, *args: Any, **keywords: Any) -> Any:
-    """The modules of functions import this one, so it finds them only when it needs them."""
-    return getattr(import_module(f"{__package__}.{module}"), name)(*args, **keywords)
-
-
-def _method(module: str, name: str) -> Callable[..., Any]:
-    return lambda *args, **keywords: _call(module, name, *args, **keywords)
 
 
 class Tensor:
@@ -145,50 +122,19 @@ class Tensor:
     def __repr__(self) -> str:
         return f"Tensor({self.shape}, {self.dtype.name}, {self.name!r})"
 
-    def move(self, other: "Tensor") -> None:
-        _call("shaping", "move", self, other)
-
-    def assemble(self, input: "Tensor", offsets: Sequence[SymInt]) -> None:
-        _call("shaping", "assemble", input, offsets, self)
-
-    def fill_(self, other: float) -> "Tensor":
-        self.move(_call("shaping", "full", self.shape, other, self.dtype))
-        return self
-
-    def triu_(self, diagonal: SymInt = 0) -> "Tensor":
-        self.move(_call("functions", "triu", self, diagonal))
-        return self
-
-    def tril_(self, diagonal: SymInt = 0) -> "Tensor":
-        self.move(_call("functions", "tril", self, diagonal))
-        return self
-
     def set_cache_policy(self, policy: Any, value: bool) -> None:
         """The simulator has no cache."""
 
-    __getitem__, __setitem__ = _method("slicing", "read"), _method("slicing", "write")
-    __add__ = __radd__ = _method("elementwise", "add")
-    __mul__ = __rmul__ = _method("elementwise", "mul")
-    __sub__, __truediv__ = _method("elementwise", "sub"), _method("elementwise", "div")
-    __neg__, __pow__ = _method("elementwise", "neg"), _method("functions", "pow")
-    __lt__, __le__ = _method("elementwise", "lt"), _method("elementwise", "le")
-    __gt__, __ge__ = _method("elementwise", "gt"), _method("elementwise", "ge")
-    __eq__, __ne__ = _method("elementwise", "eq"), _method("elementwise", "ne")
-    __mod__ = _method("division", "remainder")
-    __floordiv__ = _method("division", "floor_div")
+    # `methods.py` sets these, the operators and the other methods, since their modules import this one.
+    move: Callable[["Tensor"], None]
+    assemble: Callable[["Tensor", Sequence[SymInt]], None]
+    fill_: Callable[[float], "Tensor"]
+    triu_: Callable[..., "Tensor"]
+    tril_: Callable[..., "Tensor"]
+    __hash__: Any = None  # because `==` compares elements
 
     def __pos__(self) -> "Tensor":
         return self
-
-    def __rsub__(self, other: float) -> "Tensor":
-        return -(self - other)
-
-    def __rtruediv__(self, other: float) -> "Tensor":
-        return _call("functions", "reciprocal", self) * other
-
-    def __matmul__(self, other: "Tensor") -> "Tensor":
-        summed = VENDOR_TYPES["i32"] if operand("@", other).type == "i8" else other.dtype
-        return _call("matmul", "matmul", self, other, summed)
 
     def __bool__(self) -> bool:
         """`max(a, b)` or `a if a > b else b` would otherwise choose without looking at any element."""
@@ -202,9 +148,6 @@ class Tensor:
 
 
 tensor = Tensor
-for _module, _names in METHODS.items():
-    for _name in _names.split():
-        setattr(Tensor, _name, _method(_module, _name))
 
 
 def made(op: str, inputs: Sequence[Tensor], sizes: Shape, type: str, /, **attrs: Any) -> Tensor:

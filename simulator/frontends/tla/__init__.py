@@ -1,7 +1,6 @@
 """Our implementation of the kernel vocabulary of `catlass.tla` 2.1.0."""
 
 from simulator.frontends.tla import params
-from simulator.frontends.tla.access import gather
 from simulator.frontends.tla.cube import mmad, mmad_mx
 from simulator.frontends.tla.functions import TlaJitFunction, extern, jit, kernel
 from simulator.frontends.tla.layout import (
@@ -71,6 +70,7 @@ from simulator.frontends.tla.vector_ops import (
     div,
     exp,
     full,
+    gather,
     interleave,
     log,
     max,

@@ -6,6 +6,7 @@ from typing import Any
 from simulator.compiler.staging.scalars import Index, as_value
 from simulator.frontends.tla import params as options
 from simulator.frontends.tla.numeric import as_index, require_type, type_name
+from simulator.frontends.tla.operands import TensorBase, address_of, declared_size, view_of
 from simulator.frontends.tla.registers import MaskSSA, VectorSSA, first_lanes, mask_for, vector_of
 from simulator.frontends.tla.state import (
     KernelState,
@@ -16,7 +17,6 @@ from simulator.frontends.tla.state import (
     refuse,
     wrong_argument,
 )
-from simulator.frontends.tla.tensor import Tensor, address_of, declared_size, view_of
 from simulator.isa.dtypes import BITS, BLOCK_BYTES, FP4, FP8, lanes_of, size_of
 
 
@@ -47,7 +47,7 @@ STORES: dict[str, tuple[str, Collection[str]]] = {
 }
 
 
-def load(tile: Tensor, params: Any) -> Any:
+def load(tile: TensorBase, params: Any) -> Any:
     function = "Tensor.load"
     kernel, element, view = _in_ub(tile, function), tile.dtype, view_of(tile)
     params = (
@@ -89,7 +89,7 @@ def load(tile: Tensor, params: Any) -> Any:
     return vectors if len(vectors) > 1 else vectors[0]
 
 
-def store(tile: Tensor, value: Any, params: Any, mask: MaskSSA | None) -> None:
+def store(tile: TensorBase, value: Any, params: Any, mask: MaskSSA | None) -> None:
     function = "Tensor.store"
     kernel, view = _in_ub(tile, function), view_of(tile)
     if isinstance(params, options.MaskStoreParams):
@@ -132,10 +132,9 @@ def store(tile: Tensor, value: Any, params: Any, mask: MaskSSA | None) -> None:
     )
 
 
-def gather(x: Tensor, y: VectorSSA, *, mask: MaskSSA | None = None) -> VectorSSA:
-    """Loads into each lane the element of the UB tile `x` that the same lane of `y` names (Int32)."""
+def gather(x: TensorBase, y: VectorSSA, mask: MaskSSA | None) -> VectorSSA:
     function = "tla.gather"
-    kernel = _in_ub(instance(x, Tensor, function, "x"), function)
+    kernel = _in_ub(x, function)
     indices, element = vector_of(y, ["i32"], function, "y"), require_type(x.dtype, set(_ANY) - FP8, function)
     valid, lanes = _valid_lanes(x), mask_for(mask, element, function)
     if BITS[element] != 32:
@@ -145,7 +144,7 @@ def gather(x: Tensor, y: VectorSSA, *, mask: MaskSSA | None = None) -> VectorSSA
     return VectorSSA(kernel.compute("vgather", operands, f"v:{element}", view=view_of(x)), valid)
 
 
-def _in_ub(tile: Tensor, function: str) -> KernelState:
+def _in_ub(tile: TensorBase, function: str) -> KernelState:
     kernel = inside("simd", function)
     if tile.addrspace != "ub":
         raise refuse("register-space", function=function, name=tile._name, space=tile.addrspace)
@@ -154,12 +153,12 @@ def _in_ub(tile: Tensor, function: str) -> KernelState:
     return kernel
 
 
-def _elements(tile: Tensor) -> Index:
+def _elements(tile: TensorBase) -> Index:
     rows, cols = tile._geometry.origin
     return rows * cols
 
 
-def _valid_lanes(tile: Tensor) -> int | None:
+def _valid_lanes(tile: TensorBase) -> int | None:
     """Returns the elements that the compiler takes a tile to hold. It does not crop a 1-D tile."""
     rows, cols = declared_size(tile)
     count = rows * cols

@@ -2,15 +2,13 @@
 
 import inspect
 import re
-from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 from simulator.compiler.staging.errors import suggestion
 from simulator.diagnostics import Note
 from simulator.errors import KernelError
-from simulator.frontends.tla.calls import is_ours
-from simulator.frontends.tla.state import refuse
+from simulator.frontends.tla.state import is_ours, refuse, state
 
 # What other array languages have, and how it is written here.
 _FOREIGN = {
@@ -52,7 +50,7 @@ def improved(error: BaseException, plain: KernelError) -> KernelError:
 
 def _vocabulary(name: str) -> list[tuple[str, Any]]:
     """Returns each public thing whose dotted path ends in this name, the shortest path first."""
-    tla = import_module("simulator.frontends.tla")
+    tla = state().vocabulary
     words = {f"tla.{word}": getattr(tla, word) for word in tla.__all__}
     words |= {f"tla.params.{word}": getattr(tla.params, word) for word in tla.params.__all__}
     for path, owner in list(words.items()):

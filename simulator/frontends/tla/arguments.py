@@ -20,7 +20,7 @@ def _withheld(member: str) -> Any:
     def get(tensor: Tensor) -> Any:
         if not sys._getframe(1).f_globals.get("__name__", "").startswith("simulator."):
             raise refuse("dynamic-member", name=tensor._name, member=member)
-        return vars(Tensor)[member].fget(tensor)
+        return getattr(Tensor, member).fget(tensor)
 
     return property(get)
 

@@ -10,18 +10,12 @@ from typing import Any
 from simulator.compiler.staging import source
 from simulator.diagnostics import Line
 from simulator.frontends.tla.functions import TlaJitFunction
-from simulator.frontends.tla.state import refuse
+from simulator.frontends.tla.state import is_ours, refuse
 from simulator.frontends.tla.tensor import Tensor
 
 BUILTINS = (abs, all, any, isinstance, len, max, min, sorted, sum)
 _UNKNOWN = object()
 _LITERALS = {ast.Dict: dict, ast.List: list, ast.Set: set, ast.Tuple: tuple}
-
-
-def is_ours(value: object) -> bool:
-    """Returns whether a value, function or class belongs to the language."""
-    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
-    return str(name).startswith(("simulator.", "catlass"))
 
 
 class CallChecker(ast.NodeVisitor):

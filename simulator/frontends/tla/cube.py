@@ -6,9 +6,10 @@ from simulator.compiler.ir.verify import mmad_accumulator
 from simulator.compiler.staging.scalars import Index, as_value
 from simulator.frontends.tla.layout import spelled
 from simulator.frontends.tla.numeric import Bool, Numeric, as_index, type_name
+from simulator.frontends.tla.operands import base_of, view_of
 from simulator.frontends.tla.params import ComputeOrder, HF32Mode
 from simulator.frontends.tla.state import inside, instance, one_of, refuse, wrong_argument
-from simulator.frontends.tla.tensor import Tensor, base_of, view_of
+from simulator.frontends.tla.tensor import Tensor
 from simulator.isa.dtypes import FP4
 
 _MMAD_OPERANDS = {"acc": ("l0c", "L0Clayout"), "lhs": ("l0a", "zN"), "rhs": ("l0b", "nZ")}

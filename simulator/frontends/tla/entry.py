@@ -8,6 +8,7 @@ from simulator.compiler.ir.program import Program
 from simulator.compiler.staging.errors import describe
 from simulator.compiler.staging.source import start_of
 from simulator.errors import fault
+from simulator.frontends import tla
 from simulator.frontends.tla import passes, rules, sync
 from simulator.frontends.tla.arguments import argument
 from simulator.frontends.tla.calls import CallChecker
@@ -29,7 +30,7 @@ def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
             "parameter-count", at=at, name=function.__name__, names=names, count=len(names), given=len(specs)
         )
     CallChecker(function, set())
-    state = KernelState(function.__name__, auto_sync=bool(kernel.options["auto_sync"]))
+    state = KernelState(function.__name__, bool(kernel.options["auto_sync"]), tla)
     with state.activated():
         given = [(p, argument(state, p.name, spec, at)) for p, spec in zip(parameters, specs, strict=False)]
         keywords = {p.name: value for p, value in given if p.kind is p.KEYWORD_ONLY}

@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from simulator.compiler.staging import builder
+from simulator.frontends.tla import rules
 from simulator.frontends.tla.state import inside, instance, one_of, refuse, state
 
 
@@ -48,9 +49,7 @@ def jit(fn: Callable[..., Any] | None = None) -> Any:
 
     @functools.wraps(function)
     def helper(*args: Any, **keywords: Any) -> Any:
-        from simulator.frontends.tla.rules import call
-
-        return call(function, args, keywords) if builder.active.get() else function(*args, **keywords)
+        return rules.call(function, args, keywords) if builder.active.get() else function(*args, **keywords)
 
     helper.inlined = function  # type: ignore[attr-defined]
     return helper

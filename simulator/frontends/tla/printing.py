@@ -7,8 +7,9 @@ from simulator.compiler.ir.serial import MAX_TEXT
 from simulator.compiler.staging.scalars import Number, as_value
 from simulator.frontends.tla.layout import spelled
 from simulator.frontends.tla.numeric import Numeric, as_index, require_type
+from simulator.frontends.tla.operands import tile_of, view_of
 from simulator.frontends.tla.state import inside, refuse, wrong_argument
-from simulator.frontends.tla.tensor import Tensor, tile_of, view_of
+from simulator.frontends.tla.tensor import Tensor
 from simulator.isa.layouts import LINEAR, c0_of
 
 _FUNCTION = "tla.print"

@@ -14,10 +14,10 @@ from simulator.compiler.staging.scalars import Number
 from simulator.compiler.staging.trees import Staged
 from simulator.errors import KernelError
 from simulator.frontends.tla import structure
-from simulator.frontends.tla.calls import is_ours
+from simulator.frontends.tla.advice import improved
 from simulator.frontends.tla.numeric import Bool, Numeric, cast
 from simulator.frontends.tla.registers import Register
-from simulator.frontends.tla.state import refuse, state
+from simulator.frontends.tla.state import is_ours, refuse, state
 from simulator.frontends.tla.syntax import Syntax
 from simulator.frontends.tla.tensor import Tensor
 
@@ -189,8 +189,6 @@ class TlaInterpreter(Interpreter):
     def explain(self, error: BaseException) -> KernelError:
         if isinstance(error, NameError) and error.name in self.left_behind:
             return refuse("set-in-region", name=error.name)
-        from simulator.frontends.tla.advice import improved
-
         return improved(error, super().explain(error))
 
     def _check_assignment(self, node: Any, names: dict[str, int]) -> None:

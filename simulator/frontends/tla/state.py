@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any, TypeVar
 
 from simulator.compiler.staging import builder
@@ -22,9 +23,10 @@ REGIONS = {
 
 
 class KernelState(builder.Builder):
-    def __init__(self, name: str, auto_sync: bool) -> None:
+    def __init__(self, name: str, auto_sync: bool, vocabulary: ModuleType) -> None:
         super().__init__(name, "tla", "ascend950")
         self.auto_sync = auto_sync
+        self.vocabulary = vocabulary  # the module `tla`, from which hints for a misspelt name are taken
         self.interpreters: dict[Any, Any] = {}  # by function
         self.calling: list[Any] = []
         self.unnamed: set[tuple[int, int]] = set()  # the table's id and the index of each declaration
@@ -108,3 +110,9 @@ def one_of(value: T, choices: Collection[Any], function: str, parameter: str) ->
 
 def is_int(value: object) -> bool:
     return isinstance(value, int) and not isinstance(value, bool)
+
+
+def is_ours(value: object) -> bool:
+    """Returns whether a value, function or class belongs to the language."""
+    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+    return str(name).startswith(("simulator.", "catlass"))

@@ -1,36 +1,24 @@
-"""Tensors: views of a buffer, and the operands by which ops address them."""
+"""Tensors: views of a buffer, with the members that a kernel uses."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from simulator.compiler.ir.program import View
 from simulator.compiler.staging.folding import Value
-from simulator.compiler.staging.scalars import Index, Scalar, as_value
-from simulator.compiler.staging.trees import Staged
+from simulator.compiler.staging.scalars import Scalar, as_value
+from simulator.frontends.tla import access
 from simulator.frontends.tla import layout as shapes
-from simulator.frontends.tla.layout import Geometry, Pair
+from simulator.frontends.tla.layout import Geometry
 from simulator.frontends.tla.numeric import TYPES, Numeric, as_index, literal, require_type, type_name
+from simulator.frontends.tla.operands import TensorBase, address_of, base_of, view_of
 from simulator.frontends.tla.params import LoadParams, StoreParams
 from simulator.frontends.tla.pointer import Pointer
+from simulator.frontends.tla.registers import MaskSSA, VectorSSA
 from simulator.frontends.tla.spaces import AddressSpace
 from simulator.frontends.tla.state import inside, refuse, state, wrong_argument
 from simulator.isa import dtypes
-from simulator.isa.layouts import LINEAR, element_offset
-
-if TYPE_CHECKING:
-    from simulator.frontends.tla.registers import MaskSSA, VectorSSA
+from simulator.isa.layouts import LINEAR, c0_of, round_up
 
 __all__ = ["Tensor", "TypedTensor"]
-
-
-class Cut(NamedTuple):
-    """Where a tile starts in its parent, along one axis."""
-
-    start: Index
-    extent: Index
-    axis: int
-    tile: "Tensor"
-    parent: "Tensor"
 
 
 def _needs_registers(symbol: str) -> Any:
@@ -40,17 +28,8 @@ def _needs_registers(symbol: str) -> Any:
     return method
 
 
-class Tensor(Staged):
+class Tensor(TensorBase):
     """A vector or matrix in GM or in an on-chip buffer: a pointer, a layout and a position."""
-
-    def __init__(self, pointer: Pointer, geometry: Geometry, name: str, named: bool = False) -> None:
-        self._pointer, self._geometry = pointer, geometry
-        self._name, self._named = name, named
-        self._cuts: tuple[Cut, ...] = ()
-        self._is_tile = self._is_chosen = False
-        self._passed_as = "matrix"  # to a copy, if in GM: or "vector" or "dynamic", after its argument
-        self._made_in = state().function
-        self._scaled = False  # whether a copy has loaded MX scales along with it
 
     def __class_getitem__(cls, arguments: Any) -> "TypedTensor":
         return TypedTensor(arguments)
@@ -83,48 +62,38 @@ class Tensor(Staged):
         return self._pointer
 
     @property
-    def dtype(self) -> str:
-        return self._pointer.element
-
-    @property
     def element_type(self) -> type[Numeric]:
         return TYPES[self.dtype]
-
-    @property
-    def addrspace(self) -> str:
-        return self._pointer.space
 
     @property
     def memspace(self) -> AddressSpace:
         return self._pointer.memspace
 
-    @property
-    def layout_tag(self) -> str:
-        return self._geometry.tag
-
     def load(self, params: LoadParams | None = None) -> Any:
         """Loads a vector register (256 bytes) from this UB tile. Only inside `tla.vec.func`."""
-        from simulator.frontends.tla import access
-
         return access.load(self, params)
 
     def store(
-        self,
-        value: "VectorSSA | MaskSSA",
-        params: StoreParams | None = None,
-        *,
-        mask: "MaskSSA | None" = None,
+        self, value: VectorSSA | MaskSSA, params: StoreParams | None = None, *, mask: MaskSSA | None = None
     ) -> None:
         """Stores a register to this UB tile: the lanes of `mask`, or as many as the tile holds."""
-        from simulator.frontends.tla import access
-
         access.store(self, value, params, mask)
 
     def fill(self, value: int | float) -> None:
         """Zeroes an FP8 or FP4 tile in L1, from the first 32-byte boundary at or after its start."""
-        from simulator.frontends.tla import transfer
-
-        transfer.fill(self, value)
+        kernel, geometry = inside("cube", "Tensor.fill"), self._geometry
+        if self.addrspace != "l1" or self.layout_tag not in ("zN", "nZ") or geometry.rank != 2:
+            raise refuse("fill", name=self._name, space=self.addrspace, layout=self.layout_tag)
+        require_type(self.dtype, dtypes.FP8 | dtypes.FP4, "Tensor.fill")
+        if isinstance(value, bool) or not isinstance(value, int | float) or value != 0:
+            raise wrong_argument("Tensor.fill", "value", "zero", value)
+        axis, c0 = int(self.layout_tag == "zN"), c0_of(self.dtype)
+        start, size = list(geometry.coord), list(geometry.origin)
+        start[axis] = round_up(geometry.coord[axis], c0)
+        size[axis] = round_up(geometry.coord[axis] + size[axis], c0) - start[axis]
+        operands = [*base_of(self), *map(as_value, (*start, geometry.pitch, *size))]
+        with kernel.instruction("MTE2", [self._pointer.buffer], guarded=False):
+            kernel.emit("fill", operands, dst=view_of(self))
 
     def __getitem__(self, crd: Any) -> Numeric:
         """Reads one element of GM or UB."""
@@ -211,45 +180,3 @@ class TypedTensor(NamedTuple):
     """What `Tensor[...]` gives. It is only an annotation."""
 
     arguments: Any
-
-
-def declared_size(tensor: Tensor) -> Pair:
-    """Returns the size in a tensor's type. There, the compiler does not crop a 1-D tile to its parent."""
-    geometry = tensor._geometry
-    uncropped = geometry.rank == 1 and tensor._is_tile and isinstance(geometry.extent[1], int)
-    return geometry.extent if uncropped else geometry.origin
-
-
-def view_of(tensor: Tensor) -> View:
-    return View(tensor._name, tensor.addrspace, tensor.dtype, tensor.layout_tag)
-
-
-def address_of(tensor: Tensor, at: Pair = (0, 0)) -> list[Value]:
-    """Returns the operands that address an element: buffer, byte offset and element index."""
-    geometry = tensor._geometry
-    row, col = geometry.coord[0] + at[0], geometry.coord[1] + at[1]
-    index = (
-        col if geometry.rank == 1 else element_offset(geometry.tag, tensor.dtype, geometry.pitch, row, col)
-    )
-    return [*base_of(tensor), as_value(index)]
-
-
-def tile_of(tensor: Tensor) -> list[Value]:
-    """Returns the operands that describe a tile: buffer, byte offset, row, column and pitch."""
-    return [*base_of(tensor), *map(as_value, (*tensor._geometry.coord, tensor._geometry.pitch))]
-
-
-def base_of(tensor: Tensor) -> list[Value]:
-    """Returns the buffer and byte offset of a tensor that is about to be used."""
-    kernel = state()
-    if kernel.place in ("simd", "simt") and tensor.addrspace != "gm":
-        kernel.function_buffers.append(tensor._pointer.buffer)
-    for cut in tensor._cuts:
-        operands = [as_value(cut.start), as_value(cut.extent)]
-        key = ("expect_inside", *operands)
-        if all(map(kernel.sees, operands)) and not any(key in scope.shared for scope in kernel.scopes):
-            kernel.scopes[-1].shared[key] = operands[0]
-            kernel.emit(
-                "expect_inside", operands, tile=cut.tile._name, parent=cut.parent._name, axis=cut.axis
-            )
-    return tensor._pointer.parts()

@@ -4,10 +4,11 @@ from simulator.compiler.staging.scalars import as_value, smaller
 from simulator.frontends.tla import layout as shapes
 from simulator.frontends.tla.layout import Coord, Layout, Pair, Shape
 from simulator.frontends.tla.numeric import require_type
+from simulator.frontends.tla.operands import Cut, declared_size
 from simulator.frontends.tla.pointer import Pointer
 from simulator.frontends.tla.spaces import LayoutTag
 from simulator.frontends.tla.state import instance, refuse, state
-from simulator.frontends.tla.tensor import Cut, Tensor, declared_size
+from simulator.frontends.tla.tensor import Tensor
 from simulator.isa import dtypes
 from simulator.isa.layouts import LINEAR
 

@@ -1,4 +1,4 @@
-"""The instructions that move whole tiles: copies and fills."""
+"""`tla.copy`, which moves a whole tile between two memories."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from simulator.compiler.staging.scalars import as_value
 from simulator.diagnostics import Note
 from simulator.frontends.tla.layout import Pair
 from simulator.frontends.tla.numeric import require_type, type_name
+from simulator.frontends.tla.operands import base_of, tile_of, view_of
 from simulator.frontends.tla.params import (
     AtomicMode,
     CopyL0C2DstParams,
@@ -16,8 +17,8 @@ from simulator.frontends.tla.params import (
     L0C2UBMode,
     QuantMode,
 )
-from simulator.frontends.tla.state import inside, instance, one_of, refuse, state, wrong_argument
-from simulator.frontends.tla.tensor import Tensor, base_of, tile_of, view_of
+from simulator.frontends.tla.state import instance, one_of, refuse, state
+from simulator.frontends.tla.tensor import Tensor
 from simulator.isa.chips import ASCEND_950
 from simulator.isa.dtypes import BITS, FP4, FP8
 from simulator.isa.layouts import SCALES, c0_of, round_up
@@ -152,19 +153,3 @@ def _load_scales(dst: Tensor, scale: Tensor, attrs: dict[str, Any]) -> None:
     operands = [*base_of(dst), *map(as_value, (0, 0, pitch)), *tile_of(scale), as_value(rows), as_value(cols)]
     state().emit("copy", operands, dst=side, src=view_of(scale), **attrs)
     dst._scaled = True
-
-
-def fill(tile: Tensor, value: object) -> None:
-    kernel, geometry = inside("cube", "Tensor.fill"), tile._geometry
-    if tile.addrspace != "l1" or tile.layout_tag not in ("zN", "nZ") or geometry.rank != 2:
-        raise refuse("fill", name=tile._name, space=tile.addrspace, layout=tile.layout_tag)
-    require_type(tile.dtype, FP8 | FP4, "Tensor.fill")
-    if isinstance(value, bool) or not isinstance(value, int | float) or value != 0:
-        raise wrong_argument("Tensor.fill", "value", "zero", value)
-    axis, c0 = int(tile.layout_tag == "zN"), c0_of(tile.dtype)
-    start, size = list(geometry.coord), list(geometry.origin)
-    start[axis] = round_up(geometry.coord[axis], c0)
-    size[axis] = round_up(geometry.coord[axis] + size[axis], c0) - start[axis]
-    operands = [*base_of(tile), *map(as_value, (*start, geometry.pitch, *size))]
-    with kernel.instruction("MTE2", [tile._pointer.buffer], guarded=False):
-        kernel.emit("fill", operands, dst=view_of(tile))

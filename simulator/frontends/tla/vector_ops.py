@@ -6,7 +6,7 @@ from typing import Any
 from simulator.compiler.ir.ops import MASK_PATTERNS
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Number, as_value
-from simulator.frontends.tla import spaces
+from simulator.frontends.tla import access, spaces
 from simulator.frontends.tla.numeric import (
     Bool,
     Float32,
@@ -33,6 +33,7 @@ from simulator.frontends.tla.registers import (
 )
 from simulator.frontends.tla.spaces import MaskPattern
 from simulator.frontends.tla.state import inside, instance, one_of, refuse, state, wrong_argument
+from simulator.frontends.tla.tensor import Tensor
 from simulator.isa import dtypes
 from simulator.isa.modes import COMPARISONS
 
@@ -164,6 +165,11 @@ def arange(base: int | Numeric = 0, *, order: str = "increase", dtype: type[Nume
     return VectorSSA(
         kernel.compute("vrange", [first], f"v:{element}", descending=descending), dtypes.lanes_of(element)
     )
+
+
+def gather(x: Tensor, y: VectorSSA, *, mask: MaskSSA | None = None) -> VectorSSA:
+    """Loads into each lane the element of the UB tile `x` that the same lane of `y` names (Int32)."""
+    return access.gather(instance(x, Tensor, "tla.gather", "x"), y, mask)
 
 
 def squeeze(src: VectorSSA, mask: MaskSSA) -> VectorSSA:
