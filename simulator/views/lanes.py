@@ -46,6 +46,9 @@ class Block(NamedTuple):
     horizon: int  # where its picture ends
     cores: list[Core]
 
+    def events(self) -> Iterator[Event]:
+        return (event for core in self.cores for pipe in core.pipes for event in pipe.events)
+
     def share(self, cycles: int) -> float:
         return cycles / max(self.end - self.start, 1)
 

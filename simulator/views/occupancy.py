@@ -59,8 +59,7 @@ def memories(trace: Trace, blocks: Sequence[Block]) -> dict[int, list[Memory]]:
     touches: dict[Allocation, list[_Touch]] = defaultdict(list)
     footprints: dict[Hashable, Footprint] = {}
     for block in blocks:
-        events = [event for core in block.cores for pipe in core.pipes for event in pipe.events]
-        for event in sorted(events, key=lambda event: (event.start, event.index)):
+        for event in sorted(block.events(), key=lambda event: (event.start, event.index)):
             _record(event, touches, footprints)
     cells = max(2, min(_MOST_CELLS, _BUDGET // max(sum(map(len, touches.values())), 1)))
     complete = trace.cycles is not None and not trace.dropped_events

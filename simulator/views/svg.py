@@ -27,8 +27,7 @@ def picture(trace: Trace, language: str = "en") -> str:
     if fault:
         sheet.line_of(f"{fault.code}: {words.catalogue.message(fault)}", "fault")
     if trace.dropped_events:
-        total = len(trace.events) + trace.dropped_events
-        sheet.line_of(words("cut-short", shown=len(trace.events), total=total), "muted")
+        sheet.line_of(words.cut_short(trace), "muted")
     block = lanes.one_block(trace)
     if block:
         start, end = window = _window(block, lanes.culprits(trace, fault) if fault else [])
@@ -40,8 +39,7 @@ def picture(trace: Trace, language: str = "en") -> str:
 
 def _window(block: lanes.Block, culprits: list[Event]) -> tuple[int, int]:
     """A still picture cannot be zoomed, so of a long run it shows the start, or the time around the fault."""
-    events = (event for core in block.cores for pipe in core.pipes for event in pipe.events)
-    starts = sorted(event.start for event in events if event.end > event.start)
+    starts = sorted(event.start for event in block.events() if event.end > event.start)
     centre = bisect_left(starts, max(event.start for event in culprits)) if culprits else 0
     first = max(min(centre - _MOST_BARS // 2, len(starts) - _MOST_BARS), 0)
     start = starts[first] if first else block.start
@@ -159,10 +157,7 @@ class _Chart:
             top, scale = self.sheet.y + 2, 18 / shown
             self.sheet.box(_LEFT, top, _RIGHT - _LEFT, 18, "unwritten")
             for band in bands:
-                self.band(
-                    band,
-                    _strips(band, top - low * scale, scale),
-                )
+                self.band(band, _strips(band, top - low * scale, scale))
             if fault and fault.span and fault.span.memory == memory.name:
                 start, stop = max(fault.span.start, low), min(fault.span.stop, high)
                 extents = [x for event in lanes.culprits(self.trace, fault) for x in self.extent(event)]
@@ -197,8 +192,7 @@ class _Chart:
             )
 
     def arrows(self) -> None:
-        events = (event for core in self.block.cores for pipe in core.pipes for event in pipe.events)
-        for signal, wait in lanes.handovers(self.trace, events):
+        for signal, wait in lanes.handovers(self.trace, self.block.events()):
             if signal.lane in self.lane_tops and self.start <= signal.end <= wait.end <= self.end:
                 source, target = self.lane_tops[signal.lane], self.lane_tops[wait.lane]
                 target += 18 if target < source else 0

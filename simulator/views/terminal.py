@@ -50,8 +50,7 @@ def timeline(trace: Trace, width: int = 80, language: str = "en", colour: bool =
     ]
     lines.append(clip("  ".join(legend), width))
     if trace.dropped_events:
-        total = len(trace.events) + trace.dropped_events
-        lines.append(clip(words("cut-short", shown=len(trace.events), total=total), width))
+        lines.append(clip(words.cut_short(trace), width))
     return "\n".join(lines)
 
 

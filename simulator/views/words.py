@@ -47,6 +47,9 @@ class Words:
             return [*found, self("cycles", cycles=trace.cycles, launch=trace.launch_cycles)]
         return [*found, self("unfinished" if trace.events else "never-ran")]
 
+    def cut_short(self, trace: Trace) -> str:
+        return self("cut-short", shown=len(trace.events), total=len(trace.events) + trace.dropped_events)
+
     def memory_use(self, memory: "Memory") -> str:
         sizes = {name: self.size(getattr(memory, name)) for name in ("allocated", "capacity", "peak")}
         return self("memory-use" if memory.peak else "memory-allocated", **sizes)

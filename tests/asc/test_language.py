@@ -237,3 +237,9 @@ def test_scalar_arithmetic_that_pyasc_cannot_compile_runs_with_a_warning(
     trace = run(f"y.set_value(0, {expression})", y=(y := np.zeros(1, np.int32)), n=number)
     assert y[0] == expected
     assert [each.key for each in trace.diagnostics] == [f"invalid-kernel.caveat-{caveat}"] * bool(caveat)
+
+
+def test_a_trace_quotes_the_kernel_and_not_the_code_that_launched_it(run, tmp_path):
+    trace = run("settle()")
+    path = tmp_path / "kernel0.py"
+    assert trace.sources == {str(path): path.read_text(encoding="utf-8")}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from simulator.compiler.ir.program import Block, Buffer, Flag, Program, View
+from simulator.compiler.ir.program import Buffer, Flag, Program, View
 from simulator.compiler.lowering.tasks import Shape, Window
 from simulator.compiler.staging import folding
 from simulator.compiler.staging.builder import Builder
@@ -82,9 +82,7 @@ class Emitter(Builder):
 
     def when(self, condition: bool | Scalar, action: Callable[[], None]) -> None:
         if isinstance(condition, Scalar):
-            with self.block() as taken:
-                action()
-            self.emit("if", [condition.ir_value()], (), [taken, Block([], [], [])])
+            self.emit_if(condition.ir_value(), action)
         elif condition:
             action()
 

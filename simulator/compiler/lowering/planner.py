@@ -9,21 +9,13 @@ from simulator.compiler.ir.program import Block, Op, Program
 from simulator.compiler.ir.serial import malformed
 from simulator.compiler.lowering.graph import Graph
 from simulator.compiler.lowering.tasks import Formula, Shape, Task, Window, dense_strides
+from simulator.compiler.staging.folding import INTEGER_OPS
 from simulator.errors import fault
 from simulator.isa.dtypes import size_of, wrap
 from simulator.isa.modes import COMPARISONS
 
-
-def _quotient(left: int, right: int) -> int:
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
-
-
 _SCALAR: dict[str, Callable[..., int]] = {
-    **{name: getattr(operator, name) for name in ("add", "sub", "mul", *COMPARISONS)},
-    "div": _quotient,
-    "rem": lambda left, right: left - _quotient(left, right) * right,
-    "min": min,
-    "max": max,
+    **{name: INTEGER_OPS[name] for name in ("add", "sub", "mul", "div", "rem", "min", "max", *COMPARISONS)},
     "convert": int,
 }
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 
+from simulator.compiler.ir.program import View
 from simulator.compiler.lowering.emitter import Emitter, in_memory, split_index
 from simulator.compiler.lowering.tasks import Task, Window
 from simulator.compiler.lowering.vector import VectorCores
@@ -44,13 +45,15 @@ def _redirected(out: Emitter, task: Task, indices: Window, at: list[Index]) -> l
 
 
 def _load(out: Emitter, window: Window, at: Sequence[Index]) -> Value:
-    element = in_memory(window, at, 0)
-    args = [*element._replace(offset=0).address(), as_value(element.offset)]
-    return out.compute("load", args, element.view.dtype, view=element.view)
+    address, view = _element(window, at)
+    return out.compute("load", address, view.dtype, view=view)
 
 
 def _store(out: Emitter, window: Window, at: Sequence[Index], value: Value) -> None:
+    address, view = _element(window, at)
+    out.emit("store", [*address, value], view=view)
+
+
+def _element(window: Window, at: Sequence[Index]) -> tuple[list[Value], View]:
     element = in_memory(window, at, 0)
-    out.emit(
-        "store", [*element._replace(offset=0).address(), as_value(element.offset), value], view=element.view
-    )
+    return [*element._replace(offset=0).address(), as_value(element.offset)], element.view

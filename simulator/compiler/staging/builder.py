@@ -1,9 +1,9 @@
 """Collects ops into a `Program`. Pure ops are folded, shared and, if nothing uses them, dropped."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 from simulator.compiler.ir.ops import OPS
 from simulator.compiler.ir.program import Block, Buffer, CrossFlag, Flag, Mutex, Op, Program
@@ -15,6 +15,8 @@ from simulator.diagnostics import Location
 from simulator.isa.dtypes import INTEGERS, wrap
 from simulator.isa.modes import COMPARISONS
 
+B = TypeVar("B", bound="Builder")
+
 active: ContextVar["Builder | None"] = ContextVar("builder", default=None)
 
 
@@ -22,6 +24,14 @@ def current() -> "Builder":
     builder = active.get()
     if builder is None:
         raise broken_rule("outside-kernel")
+    return builder
+
+
+def current_of(kind: type[B], key: str) -> B:
+    """Returns the active builder. Raises the diagnostic `key` if it belongs to another dialect."""
+    builder = current()
+    if not isinstance(builder, kind):
+        raise reject(key)
     return builder
 
 
@@ -45,6 +55,8 @@ class Builder:
         self.cross_flags: list[CrossFlag] = []
         self.scopes = [Scope("top")]
         self.statements = 0
+        self.interpreters: dict[Any, Any] = {}  # by function
+        self.calling: list[Any] = []  # the functions being inlined, the kernel first
         self._constants: dict[tuple[str, str], tuple[Value, int | float]] = {}
         self._op_count = 0
 
@@ -70,6 +82,11 @@ class Builder:
         value = self._value(dtype, None, known)
         self.scalars.append(value.id)
         return value
+
+    def add_tensor_argument(self, name: str, location: Location) -> int:
+        """Declares the next buffer that a launch supplies, and returns its index."""
+        self.buffers.append(Buffer(name, "gm", "argument", 0, 1, location))
+        return len(self.buffers) - 1
 
     def parameter(self, type: str, known: Range | None = None) -> Value:
         """Adds a parameter to the innermost block."""
@@ -148,13 +165,24 @@ class Builder:
     @contextmanager
     def block(self, place: str | None = None) -> Iterator[Block]:
         """Collects the ops of a nested block, to be handed to `emit` afterwards."""
+        block = self.open_block(place)
+        try:
+            yield block
+        finally:
+            self.scopes.pop()
+
+    def open_block(self, place: str | None = None) -> Block:
+        """Starts a nested block. The caller ends it by popping `scopes`."""
         if len(self.scopes) >= MAX_DEPTH:
             raise reject("limit-exceeded.staging-depth", limit=MAX_DEPTH)
         self.scopes.append(Scope(place or self.place))
-        try:
-            yield self.scopes[-1].block
-        finally:
-            self.scopes.pop()
+        return self.scopes[-1].block
+
+    def emit_if(self, condition: Value, action: Callable[[], None]) -> None:
+        """Emits an `if` with no `else` around the ops that `action` emits."""
+        with self.block() as taken:
+            action()
+        self.emit("if", [condition], (), [taken, Block([], [], [])])
 
     @contextmanager
     def activated(self) -> Iterator[None]:

@@ -53,6 +53,10 @@ def describe(value: object) -> str:
     return value.__name__ if isinstance(value, type) else type(value).__name__
 
 
+def name_of(value: object) -> str:
+    return getattr(value, "__name__", describe(value))
+
+
 def from_exception(error: BaseException, names: Iterable[str] = ()) -> KernelError:
     """Returns the diagnostic for an exception that the learner's code raised, given the names in scope."""
     at = _location(reversed(list(walk_tb(error.__traceback__))))

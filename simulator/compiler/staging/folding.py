@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable
 
 from simulator.isa.dtypes import INTEGERS, limits_of
+from simulator.isa.modes import COMPARISONS
 
 Range = tuple[int, int]  # both ends included
 
@@ -31,21 +32,17 @@ def _quotient(left: int, right: int) -> int:
     return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
 
 
-_MONOTONIC: dict[str, Callable[[int, int], int]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
+INTEGER_OPS: dict[str, Callable[[int, int], int]] = {
+    **{
+        name: getattr(operator, f"__{name}__")
+        for name in ("add", "sub", "mul", "and", "or", "xor", *COMPARISONS)
+    },
     "div": _quotient,
+    "rem": lambda left, right: left - _quotient(left, right) * right,
     "min": min,
     "max": max,
 }
-_EXACT: dict[str, Callable[[int, int], int]] = {
-    "rem": lambda left, right: left - _quotient(left, right) * right,
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
-    **{name: getattr(operator, name) for name in ("lt", "le", "gt", "ge", "eq", "ne")},
-}
+_MONOTONIC = {"add", "sub", "mul", "div", "min", "max"}  # Their extremes lie at the ends of the ranges.
 _NEUTRAL = {"add": 0, "sub": 0, "mul": 1, "div": 1}
 
 
@@ -67,9 +64,9 @@ def result_range(name: str, left: Value, right: Value, dtype: str) -> Range | No
     if name in ("div", "rem") and right.range[0] <= 0 <= right.range[1]:
         return None
     if name in _MONOTONIC:
-        corners = [_MONOTONIC[name](a, b) for a in left.range for b in right.range]
-    elif name in _EXACT and left.known is not None and right.known is not None:
-        corners = [int(_EXACT[name](left.known, right.known))]
+        corners = [INTEGER_OPS[name](a, b) for a in left.range for b in right.range]
+    elif name in INTEGER_OPS and left.known is not None and right.known is not None:
+        corners = [int(INTEGER_OPS[name](left.known, right.known))]
     elif name == "rem" and left.range[0] >= 0 and right.range[0] > 0:
         corners = [0, min(left.range[1], right.range[1] - 1)]
     else:

@@ -87,6 +87,21 @@ class Interpreter(Conditions):
 
     # Entry
 
+    @classmethod
+    @contextmanager
+    def inlining(cls, function: FunctionType, recursion_key: str) -> Iterator["Interpreter"]:
+        """Yields the kernel's one interpreter for a function. Recursion raises the diagnostic given."""
+        builder = current()
+        if function in builder.calling:
+            raise errors.reject(recursion_key, name=function.__name__)
+        if function not in builder.interpreters:
+            builder.interpreters[function] = cls(function)
+        builder.calling.append(function)
+        try:
+            yield builder.interpreters[function]
+        finally:
+            builder.calling.pop()
+
     def call(self, *args: Any, **keywords: Any) -> Any:
         bound = self.signature.bind(*args, **keywords)
         bound.apply_defaults()

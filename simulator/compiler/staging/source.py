@@ -1,8 +1,9 @@
 """A function's syntax tree, and which names its statements set and read."""
 
 import ast
+import inspect
 import linecache
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from types import FunctionType
 from typing import Any
@@ -18,6 +19,16 @@ def start_of(function: object) -> Location:
     """Returns the first line of a function, or no place for anything else."""
     code = getattr(function, "__code__", None)
     return (Line(code.co_filename, code.co_firstlineno),) if code else ()
+
+
+def start_of_wrapped(function: object) -> Location:
+    """Like `start_of`, but looks through decorators."""
+    return start_of(inspect.unwrap(function) if callable(function) else None)
+
+
+def takes_count(parameters: Sequence[inspect.Parameter], count: int) -> bool:
+    """Says whether a call may give exactly the first `count` parameters."""
+    return count <= len(parameters) and all(each.default is not each.empty for each in parameters[count:])
 
 
 def definition_of(function: FunctionType) -> ast.FunctionDef:

@@ -2,18 +2,18 @@
 
 import linecache
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from simulator.compiler.ir.arguments import ArgumentSpec
-from simulator.compiler.ir.program import Program
+from simulator.compiler.ir.program import Program, walk
 from simulator.compiler.ir.verify import verify
-from simulator.diagnostics import Diagnostic
+from simulator.diagnostics import Diagnostic, Location
 from simulator.errors import KernelError
 from simulator.frontends import runnable, stage
-from simulator.frontends.host.observer import current, refusal, warn, with_places
+from simulator.frontends.host.observer import current, refusal, reported, warn, with_places
 from simulator.frontends.host.prints import printed_lines
 from simulator.frontends.host.progress import progress_line
 from simulator.frontends.host.replicas import only_repeat_each_other
@@ -31,6 +31,8 @@ _UNLIMITED = Limits(steps=None, instructions=None, seconds=None)  # Ctrl-C ends 
 class LaunchError(KernelError):
     """A launch found a fault. `diagnostic` is the first, and `trace` has the others and the timeline."""
 
+    __module__ = "simulator.host.launch"  # A traceback then shows the public import path.
+
     def __init__(self, trace: Trace) -> None:
         super().__init__(trace.diagnostics[0])
         self.trace = trace
@@ -46,8 +48,7 @@ def compile_kernel(dialect: str, kernel: object, specs: Sequence[ArgumentSpec]) 
         verify(program)
         program = runnable(program, _MAX_LOWERED_OPS)
     except KernelError as error:
-        current().refused(error.diagnostic)
-        raise KernelError(error.diagnostic) from None
+        raise reported(error.diagnostic) from None
     current().compiled(dialect, kernel, specs)
     return program
 
@@ -75,12 +76,9 @@ def launch(
         warn("race.host-replicas", kernel=program.name, blocks=blocks)
         printed, trace = trace.printed, simulate(blocks=1)  # The races may have hidden other faults.
         trace.printed = printed
-    files = {line.file for event in trace.events for line in event.location}
-    files |= {line.file for allocation in trace.allocations for line in allocation.location}
-    trace.sources = {file: "".join(linecache.getlines(file)) for file in files} | sources_of(
-        trace.diagnostics
-    )
-    sys.stdout.write("".join(f"{line}\n" for line in printed_lines(program, trace)))
+    trace.sources = _sources(_locations_in(program)) | sources_of(trace.diagnostics)
+    if trace.printed:
+        sys.stdout.write("".join(f"{line}\n" for line in printed_lines(program, trace)))
     sys.stdout.flush()
     current().launched(trace)
     if not trace.passed:
@@ -93,5 +91,16 @@ def launch(
 
 def sources_of(diagnostics: Sequence[Diagnostic]) -> dict[str, str]:
     """Returns the text of each file that these diagnostics quote."""
-    places = [place for each in diagnostics for place in (each.location, *(n.location for n in each.notes))]
-    return {line.file: "".join(linecache.getlines(line.file)) for place in places for line in place}
+    return _sources(at for each in diagnostics for at in (each.location, *(n.location for n in each.notes)))
+
+
+def _locations_in(program: Program) -> list[Location]:
+    """Returns every location that an event or an allocation can have. A long run has far fewer ops."""
+    # These two make no event, and an `asc` kernel's first ones have the location of its launch.
+    ops = (op for op in walk(program.body) if op.name not in ("on_core", "configure"))
+    return [op.location for op in ops] + [buffer.location for buffer in program.buffers]
+
+
+def _sources(locations: Iterable[Location]) -> dict[str, str]:
+    files = dict.fromkeys(line.file for location in locations for line in location)
+    return {file: "".join(linecache.getlines(file)) for file in files}

@@ -14,7 +14,7 @@ from simulator.messages import catalogue, current_language
 if TYPE_CHECKING:
     from simulator.trace.events import Trace
 
-__all__ = ["Observer", "current", "observing", "refusal", "warn", "with_places"]
+__all__ = ["Observer", "current", "observing", "refusal", "reported", "warn", "with_places"]
 
 
 class Observer:
@@ -63,7 +63,11 @@ def observing(observer: Observer) -> Iterator[None]:
 
 def refusal(key: str, /, **fields: Any) -> KernelError:
     """Returns the error for a wrong call from the host, at the script's own line."""
-    diagnostic = Diagnostic(key, fields, here()[:1])
+    return reported(Diagnostic(key, fields, here()[:1]))
+
+
+def reported(diagnostic: Diagnostic) -> KernelError:
+    """Tells the observer of a refusal, and returns the error to raise."""
     current().refused(diagnostic)
     return KernelError(diagnostic)
 

@@ -15,12 +15,13 @@ def printed_lines(program: Program, trace: Trace) -> Iterator[str]:
         yield from (line.text.rstrip() for line in trace.printed)
         return
     sites = [id(op) for op in walk(program.body) if op.name == "print_tile"]
+    kinds = len(program.core_kinds())  # It walks the whole program, so it is asked only once.
     for line in trace.printed:
         assert line.op
         role = line.core.split()[-1]
         sub_block = None if role == "AIC" else int(role[-1])
         if line.op.name == "print":
-            core, text = _core(program, line.block, sub_block), _filled(program, line.op, line)
+            core, text = _core(program, kinds, line.block, sub_block), _filled(program, line.op, line)
             yield f"TLA printf: core={core} block={line.block} {text}"
             continue
         view = line.op.attrs["view"]
@@ -31,7 +32,7 @@ def printed_lines(program: Program, trace: Trace) -> Iterator[str]:
                 else {}
             ),
             "dtype": "float32" if view.dtype == "f32" else view.dtype,
-            "position": view.space.upper() if len(program.core_kinds()) > 1 else None,
+            "position": view.space.upper() if kinds > 1 else None,
             "subblock": sub_block,
             "shape": f"[{','.join(map(str, line.shape))}]",
             "count": len(line.values),
@@ -40,12 +41,12 @@ def printed_lines(program: Program, trace: Trace) -> Iterator[str]:
         yield "tla.print " + " ".join(f"{key}={value}" for key, value in fields.items() if value is not None)
 
 
-def _core(program: Program, block: int, sub_block: int | None) -> int:
+def _core(program: Program, kinds: int, block: int, sub_block: int | None) -> int:
     """Numbers the vector cores first, then the cube cores. On a card, the runtime picks the cores."""
     cubes = CHIPS[program.chip].ai_cores
     if sub_block is None:
         return 2 * cubes + block % cubes
-    return (block * len(program.core_kinds()) + sub_block) % (2 * cubes)
+    return (block * kinds + sub_block) % (2 * cubes)
 
 
 def _filled(program: Program, op: Op, line: Printed) -> str:

@@ -6,12 +6,10 @@ from operator import mul
 from typing import Any
 
 from simulator.compiler.ir.program import Block
-from simulator.compiler.ir.serial import MAX_DEPTH
 from simulator.compiler.staging import folding
-from simulator.compiler.staging.builder import Scope
 from simulator.compiler.staging.errors import reject
 from simulator.frontends.pypto import settings
-from simulator.frontends.pypto.state import KernelState, Paths, lacking, refuse, state
+from simulator.frontends.pypto.state import Paths, lacking, refuse, state
 from simulator.frontends.pypto.symbolic import SymbolicScalar, SymInt, fixed, ir_value, leaves, node_of
 
 __all__ = ["cond", "is_loop_begin", "is_loop_end", "loop", "loop_unroll"]
@@ -25,14 +23,6 @@ def _bounds(args: tuple[SymInt, ...]) -> tuple[SymInt, ...]:
     return (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
 
 
-def _open(kernel: KernelState) -> Block:
-    """No `with` can serve here: a generator that is abandoned would leave it at some later moment."""
-    if len(kernel.scopes) >= MAX_DEPTH:
-        raise reject("limit-exceeded.staging-depth", limit=MAX_DEPTH)
-    kernel.scopes.append(Scope("top"))
-    return kernel.scopes[-1].block
-
-
 def loop(*args: SymInt, name: str = "", idx_name: str = "", **hints: Any) -> Iterator[SymbolicScalar]:
     """Yields the index once for each way through the body. Hints on unrolling change no result."""
     kernel, paths = state(), Paths()
@@ -41,12 +31,13 @@ def loop(*args: SymInt, name: str = "", idx_name: str = "", **hints: Any) -> Ite
         [ir_value(bound) for bound in (start, stop, step)],
         idx_name or f"loop_{len(kernel.loops)}",
     )
-    body = _open(kernel)
+    # Not a `with`: if the loop is left early, the generator would close the block at some later time.
+    body = kernel.open_block()
     index = SymbolicScalar.of(("index", variable, kernel.parameter("i32", folding.loop_range(*bounds))))
     index.bounds = start, stop, step
     kernel.loops.append(paths)
     for _ in range(_MAX_PATHS):
-        way = _open(kernel)
+        way = kernel.open_block()
         settings.open_scope()
         yield index
         if kernel.loops[-1] is not paths:

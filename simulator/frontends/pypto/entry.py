@@ -7,7 +7,7 @@ from typing import Any
 from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, TensorSpec
 from simulator.compiler.ir.program import Program
 from simulator.compiler.staging import errors
-from simulator.compiler.staging.source import start_of
+from simulator.compiler.staging.source import start_of, takes_count
 from simulator.diagnostics import Location
 from simulator.frontends.pypto.frontend import Kernel
 from simulator.frontends.pypto.recording import Recording
@@ -27,7 +27,7 @@ def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
     function = kernel.function if isinstance(kernel, Kernel) else kernel
     at = start_of(function)
     if not isinstance(kernel, Kernel):
-        raise refuse("not-a-kernel", at=at, name=getattr(kernel, "__name__", errors.describe(kernel)))
+        raise refuse("not-a-kernel", at=at, name=errors.name_of(kernel))
     names, annotations = _parameters(kernel, specs, at), kernel.annotations()
     state = KernelState(kernel.__name__)
     with state.activated(), scoped():
@@ -54,8 +54,7 @@ def _parameters(kernel: Kernel, specs: Sequence[ArgumentSpec], at: Location) -> 
         raise refuse("return", at=at, keyword="->")
     if names[: len(tensors)] != tensors:
         raise refuse("tensors-first", at=at, name=kernel.__name__)
-    unfilled = [name for name in names[len(specs) :] if parameters[name].default is inspect.Parameter.empty]
-    if len(specs) > len(names) or unfilled:
+    if not takes_count([*parameters.values()], len(specs)):
         raise refuse("parameter-count", at=at, name=kernel.__name__, names=names, given=len(specs))
     return names
 

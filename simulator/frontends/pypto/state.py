@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from simulator.compiler.staging.builder import Builder, current
-from simulator.compiler.staging.errors import broken_rule, reject
+from simulator.compiler.staging.builder import Builder, current_of
+from simulator.compiler.staging.errors import reject
 from simulator.errors import KernelError
 
 CHIP = "ascend950"
@@ -34,10 +34,7 @@ class KernelState(Builder):
 
 
 def state() -> KernelState:
-    builder = current()
-    if not isinstance(builder, KernelState):
-        raise broken_rule("outside-kernel")
-    return builder
+    return current_of(KernelState, "invalid-kernel.staging-outside-kernel")
 
 
 def refuse(variant: str, /, **fields: Any) -> KernelError:

@@ -5,7 +5,6 @@ from math import prod
 from numbers import Integral
 from typing import Any
 
-from simulator.compiler.ir.program import Buffer
 from simulator.compiler.ir.verify_tensors import MAX_ELEMENTS, MAX_RANK
 from simulator.compiler.staging.builder import Scope, active
 from simulator.compiler.staging.errors import describe, here
@@ -55,9 +54,7 @@ class Tensor:
         return self
 
     def become_argument(self, name: str, sizes: Shape, type: str) -> "Tensor":
-        buffers = state().buffers
-        buffers.append(Buffer(name, "gm", "argument", 0, 1, here()))
-        self.define("argument", [], sizes, type, buffer=len(buffers) - 1, label=name)
+        self.define("argument", [], sizes, type, buffer=state().add_tensor_argument(name, here()), label=name)
         self.is_argument, self.declared = True, list(self.sizes)
         return self
 

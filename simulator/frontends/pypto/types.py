@@ -34,49 +34,25 @@ class DataType(Enum):
     DT_FP4_E1M2 = 24
 
 
-DT_INT4 = DataType.DT_INT4
-DT_INT8 = DataType.DT_INT8
-DT_INT16 = DataType.DT_INT16
-DT_INT32 = DataType.DT_INT32
-DT_INT64 = DataType.DT_INT64
-DT_FP8 = DataType.DT_FP8
-DT_FP16 = DataType.DT_FP16
-DT_FP32 = DataType.DT_FP32
-DT_BF16 = DataType.DT_BF16
-DT_HF4 = DataType.DT_HF4
-DT_HF8 = DataType.DT_HF8
-DT_UINT8 = DataType.DT_UINT8
-DT_UINT16 = DataType.DT_UINT16
-DT_UINT32 = DataType.DT_UINT32
-DT_UINT64 = DataType.DT_UINT64
-DT_BOOL = DataType.DT_BOOL
-DT_DOUBLE = DataType.DT_DOUBLE
-DT_FP8E5M2 = DataType.DT_FP8E5M2
-DT_FP8E4M3 = DataType.DT_FP8E4M3
-DT_FP8E8M0 = DataType.DT_FP8E8M0
-DT_FP4_E2M1X2 = DataType.DT_FP4_E2M1X2
-DT_FP4_E1M2X2 = DataType.DT_FP4_E1M2X2
-DT_BOTTOM = DataType.DT_BOTTOM
-DT_FP4_E2M1 = DataType.DT_FP4_E2M1
-DT_FP4_E1M2 = DataType.DT_FP4_E1M2
+globals().update(DataType.__members__)  # `pypto.DT_FP32` is `pypto.DataType.DT_FP32`.
 
 # The types that the simulator has, by their names in the IR.
 VENDOR_TYPES = {
-    "i8": DT_INT8,
-    "i16": DT_INT16,
-    "i32": DT_INT32,
-    "i64": DT_INT64,
-    "f16": DT_FP16,
-    "f32": DT_FP32,
-    "bf16": DT_BF16,
-    "u8": DT_UINT8,
-    "u16": DT_UINT16,
-    "u32": DT_UINT32,
-    "u64": DT_UINT64,
-    "i1": DT_BOOL,
-    "f8e5m2": DT_FP8E5M2,
-    "f8e4m3fn": DT_FP8E4M3,
-    "f8e8m0": DT_FP8E8M0,
+    "i8": DataType.DT_INT8,
+    "i16": DataType.DT_INT16,
+    "i32": DataType.DT_INT32,
+    "i64": DataType.DT_INT64,
+    "f16": DataType.DT_FP16,
+    "f32": DataType.DT_FP32,
+    "bf16": DataType.DT_BF16,
+    "u8": DataType.DT_UINT8,
+    "u16": DataType.DT_UINT16,
+    "u32": DataType.DT_UINT32,
+    "u64": DataType.DT_UINT64,
+    "i1": DataType.DT_BOOL,
+    "f8e5m2": DataType.DT_FP8E5M2,
+    "f8e4m3fn": DataType.DT_FP8E4M3,
+    "f8e8m0": DataType.DT_FP8E8M0,
 }
 IR_TYPES = {dtype: short for short, dtype in VENDOR_TYPES.items()}
 
@@ -112,7 +88,7 @@ element = Element
 
 def bytes_of(dtype: DataType) -> int:
     """Returns the size of one element, rounded up to a byte."""
-    return 8 if dtype is DT_DOUBLE else size_of(IR_TYPES.get(dtype, "u8"))
+    return 8 if dtype is DataType.DT_DOUBLE else size_of(IR_TYPES.get(dtype, "u8"))
 
 
 __all__ = [

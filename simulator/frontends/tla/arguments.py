@@ -4,7 +4,6 @@ import sys
 from typing import Any
 
 from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, GroupSpec, ScalarSpec, TensorSpec
-from simulator.compiler.ir.program import Buffer
 from simulator.compiler.staging.scalars import Index, Scalar
 from simulator.diagnostics import Location
 from simulator.frontends.tla.layout import Geometry, as_pair
@@ -51,8 +50,7 @@ def _tensor(state: KernelState, name: str, spec: TensorSpec, at: Location) -> Te
     for axis in spec.dynamic_axes:
         shape[axis] = size()
     pitch = size() if spec.dynamic_pitch else spec.pitch if len(shape) == 2 else 0
-    state.buffers.append(Buffer(name, "gm", "argument", 0, 1, at))
-    pointer = Pointer(len(state.buffers) - 1, 0, spec.dtype, "gm", size_of(spec.dtype))
+    pointer = Pointer(state.add_tensor_argument(name, at), 0, spec.dtype, "gm", size_of(spec.dtype))
     extent = as_pair(tuple(shape), 1)
     kind = DynamicArgument if spec.dynamic_axes or spec.dynamic_pitch else Tensor
     if kind is Tensor and spec.layout not in LINEAR:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from simulator.compiler.ir.arguments import ArgumentSpec
 from simulator.compiler.ir.program import Program
-from simulator.compiler.staging.errors import describe
-from simulator.compiler.staging.source import start_of
+from simulator.compiler.staging.errors import name_of
+from simulator.compiler.staging.source import start_of, start_of_wrapped, takes_count
 from simulator.errors import fault
 from simulator.frontends import tla
 from simulator.frontends.tla import passes, rules, sync
@@ -18,13 +18,11 @@ from simulator.frontends.tla.state import KernelState, refuse
 
 def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
     if not isinstance(kernel, TlaJitFunction):
-        at = start_of(inspect.unwrap(kernel) if callable(kernel) else None)
-        raise fault("invalid-kernel.tla-not-a-kernel", at, name=getattr(kernel, "__name__", describe(kernel)))
+        raise fault("invalid-kernel.tla-not-a-kernel", start_of_wrapped(kernel), name=name_of(kernel))
     function = kernel.fn
     at = start_of(function)
     parameters = list(inspect.signature(function).parameters.values())
-    unfilled = [parameter for parameter in parameters[len(specs) :] if parameter.default is parameter.empty]
-    if len(specs) > len(parameters) or unfilled:
+    if not takes_count(parameters, len(specs)):
         names = [parameter.name for parameter in parameters]
         raise refuse(
             "parameter-count", at=at, name=function.__name__, names=names, count=len(names), given=len(specs)

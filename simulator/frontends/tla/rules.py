@@ -27,16 +27,9 @@ _CONTAINERS = (tuple, list, dict, set, frozenset)
 
 def call(function: FunctionType, args: Any, keywords: dict[str, Any]) -> Any:
     """Traces a call of a kernel or of a `tla.jit` helper."""
-    kernel = state()
-    if function in kernel.calling:
-        raise refuse("recursion", name=function.__name__)
-    if function not in kernel.interpreters:
-        kernel.interpreters[function] = TlaInterpreter(function)
-    kernel.calling.append(function)
-    try:
-        return kernel.interpreters[function].call(*args, **keywords)
-    finally:
-        kernel.calling.pop()
+    state()  # It refuses a helper that is called from a kernel of another dialect.
+    with TlaInterpreter.inlining(function, "invalid-kernel.tla-recursion") as interpreter:
+        return interpreter.call(*args, **keywords)
 
 
 class TlaInterpreter(Interpreter):

@@ -27,8 +27,6 @@ class KernelState(builder.Builder):
         super().__init__(name, "tla", "ascend950")
         self.auto_sync = auto_sync
         self.vocabulary = vocabulary  # the module `tla`, from which hints for a misspelt name are taken
-        self.interpreters: dict[Any, Any] = {}  # by function
-        self.calling: list[Any] = []
         self.unnamed: set[tuple[int, int]] = set()  # the table's id and the index of each declaration
         self.cross_flag_labels: dict[str, int] = {}
         self.flags_used: dict[str, tuple[int, str]] = {}  # by label: the flag and the kind of core
@@ -69,10 +67,7 @@ class KernelState(builder.Builder):
 
 
 def state() -> KernelState:
-    found = builder.current()
-    if not isinstance(found, KernelState):
-        raise refuse("other-dialect")
-    return found
+    return builder.current_of(KernelState, "invalid-kernel.tla-other-dialect")
 
 
 def refuse(variant: str, /, **fields: Any) -> KernelError:

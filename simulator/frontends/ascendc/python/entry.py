@@ -1,14 +1,13 @@
 """Stages a whole kernel, once for each kind of core that runs it."""
 
 import copy
-import inspect
 from collections.abc import Sequence
 from typing import Any
 
 from simulator.compiler.ir.arguments import ArgumentSpec, GroupSpec, ScalarSpec, TensorSpec
-from simulator.compiler.ir.program import Buffer, Program
-from simulator.compiler.staging.errors import describe
-from simulator.compiler.staging.source import start_of
+from simulator.compiler.ir.program import Program
+from simulator.compiler.staging.errors import describe, name_of
+from simulator.compiler.staging.source import start_of_wrapped
 from simulator.diagnostics import Location
 from simulator.errors import KernelError, fault
 from simulator.frontends.ascendc.python import rules
@@ -29,10 +28,10 @@ _CORES: dict[Any, tuple[str, ...]] = {
 
 
 def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
-    at = start_of(inspect.unwrap(kernel) if callable(kernel) else None)
+    at = start_of_wrapped(kernel)
     if not isinstance(kernel, JITFunction):
-        raise fault("invalid-kernel.asc-not-a-kernel", at, name=getattr(kernel, "__name__", describe(kernel)))
-    names, kind = list(inspect.signature(kernel.fn).parameters), kernel.options.get("kernel_type")
+        raise fault("invalid-kernel.asc-not-a-kernel", at, name=name_of(kernel))
+    names, kind = list(kernel.signature.parameters), kernel.options.get("kernel_type")
     if len(names) != len(specs):
         fields = {"name": kernel.fn.__name__, "names": names, "given": len(specs)}
         raise fault("invalid-kernel.asc-parameter-count", at, **fields)
@@ -83,5 +82,4 @@ def _argument(state: KernelState, name: str, spec: Any, at: Location) -> Any:
         return PlainValue(state.launch_value(spec.dtype))
     for _ in spec.launch_values():  # A kernel gets only the address, never the shape.
         state.launch_value("i32")
-    state.buffers.append(Buffer(name, "gm", "argument", 0, 1, at))
-    return GlobalAddress(name, len(state.buffers) - 1, spec.dtype)
+    return GlobalAddress(name, state.add_tensor_argument(name, at), spec.dtype)

@@ -26,10 +26,12 @@ class JITFunction:
             raise refuse("not-a-function", got=describe(fn))
         for name in options.keys() - OPTIONS:
             raise refuse("option", help=suggestion(name, OPTIONS), name=name)
-        for name in OPTIONS.intersection(inspect.signature(fn).parameters):
+        signature = inspect.signature(fn)
+        for name in OPTIONS.intersection(signature.parameters):
             raise refuse("option-clash", name=name, function=fn.__name__)
         functools.update_wrapper(self, fn)
         self.fn, self.options, self.launcher = fn, options, launcher
+        self.signature = signature
         self.programs: dict[str, Any] = {}  # by what each was compiled for
 
     def __getitem__(self, launch_options: Any) -> Callable[..., None]:

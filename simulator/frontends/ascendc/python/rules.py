@@ -41,12 +41,20 @@ def constant_parameters(function: FunctionType) -> dict[str, tuple[Any, ...]]:
 def call(function: FunctionType, args: Any, keywords: dict[str, Any]) -> Any:
     """Traces a call. Only a `ConstExpr` parameter stays static, and no result does."""
     kernel, name = state(), function.__name__
-    if function in kernel.calling:
-        raise refuse("recursion", name=name)
-    if function not in kernel.interpreters:
-        kernel.interpreters[function] = AscInterpreter(function)
-    interpreter, constants = kernel.interpreters[function], constant_parameters(function)
-    bound = interpreter.signature.bind(*args, **keywords)
+    with AscInterpreter.inlining(function, "invalid-kernel.asc-recursion") as interpreter:
+        bound = interpreter.signature.bind(*args, **keywords)
+        _stage_arguments(function, bound)
+        result = interpreter.call(*bound.args, **bound.kwargs)
+    if result is not None and not kernel.calling:
+        raise refuse("kernel-result", at=interpreter.at(interpreter.definition.body[-1].lineno))
+    if isinstance(result, tuple | list):
+        return [_result(each, name) for each in result] if len(result) != 1 else _result(result[0], name)
+    return None if result is None else _result(result, name)
+
+
+def _stage_arguments(function: FunctionType, bound: inspect.BoundArguments) -> None:
+    """Converts the arguments in place, and compares them with those of the function's first call."""
+    kernel, name, constants = state(), function.__name__, constant_parameters(function)
     bound.apply_defaults()
     for key, value in bound.arguments.items():
         value = ConstExpr.unwrap(value)
@@ -62,16 +70,6 @@ def call(function: FunctionType, args: Any, keywords: dict[str, Any]) -> Any:
     types = [_type_of(value) for key, value in bound.arguments.items() if key not in constants]
     if (first := kernel.first_types.setdefault(function, types)) != types:
         raise refuse("helper-types", name=name, first=first, second=types)
-    kernel.calling.append(function)
-    try:
-        result = interpreter.call(*bound.args, **bound.kwargs)
-    finally:
-        kernel.calling.pop()
-    if result is not None and not kernel.calling:
-        raise refuse("kernel-result", at=interpreter.at(interpreter.definition.body[-1].lineno))
-    if isinstance(result, tuple | list):
-        return [_result(each, name) for each in result] if len(result) != 1 else _result(result[0], name)
-    return None if result is None else _result(result, name)
 
 
 def _type_of(value: Staged) -> str:

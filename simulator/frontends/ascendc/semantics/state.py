@@ -29,8 +29,6 @@ class KernelState(builder.Builder):
         self.events: dict[str, int] = {}  # the first flag of each `HardEvent`
         self.event_ids: dict[str, set[int]] = {}  # those that `alloc_event_id` has handed out
         self.cross_modes: dict[int, int] = {}  # by flag
-        self.interpreters: dict[Any, Any] = {}  # by function
-        self.calling: list[Any] = []
         self.first_constants: dict[Any, str] = {}  # of each helper
         self.first_types: dict[Any, list[str]] = {}
 
@@ -41,10 +39,7 @@ class KernelState(builder.Builder):
 
 
 def state() -> KernelState:
-    found = builder.current()
-    if not isinstance(found, KernelState):
-        raise refuse("other-dialect")
-    return found
+    return builder.current_of(KernelState, "invalid-kernel.asc-other-dialect")
 
 
 def refuse(variant: str, /, **fields: Any) -> KernelError:
@@ -118,10 +113,6 @@ def lacks(feature: str, when: Any = True) -> None:
     """Stops a run that gets here, if the condition holds, for want of real vocabulary."""
     kernel = state()
     if isinstance(when, Scalar):
-        with kernel.block() as taken:
-            kernel.unsupported(feature)
-        with kernel.block() as skipped:
-            pass
-        kernel.emit("if", [as_value(when, "i1")], [], [taken, skipped])
+        kernel.emit_if(as_value(when, "i1"), lambda: kernel.unsupported(feature))
     elif when:
         kernel.unsupported(feature)

@@ -7,7 +7,7 @@ from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, GroupSpe
 from simulator.compiler.staging.errors import describe, here
 from simulator.diagnostics import Diagnostic, Note
 from simulator.errors import KernelError
-from simulator.frontends.host.observer import current, refusal
+from simulator.frontends.host.observer import refusal, reported
 from simulator.frontends.tla.host.tensors import HostTensor
 from simulator.frontends.tla.numeric import TYPES, Constexpr, Numeric, type_name
 from simulator.isa.dtypes import INTEGERS, limits_of, storage_bits
@@ -114,9 +114,7 @@ def _match(tensor: HostTensor, name: str, compiled: TensorSpec) -> None:
 
 def _about_tensor(key: str, tensor: HostTensor, /, **fields: Any) -> KernelError:
     note = Note("tla-wrapped-here", {"name": fields["name"]}, tensor.made_at)
-    diagnostic = Diagnostic(key, fields, here()[:1], (note,))
-    current().refused(diagnostic)
-    return KernelError(diagnostic)
+    return reported(Diagnostic(key, fields, here()[:1], (note,)))
 
 
 def _scalar(value: Any, name: str, dtype: str) -> int | float:

@@ -14,7 +14,7 @@ from simulator.compiler.ir.placement import capacity_of, over_capacity, place
 from simulator.compiler.ir.program import Program
 from simulator.compiler.staging.errors import describe
 from simulator.errors import KernelError
-from simulator.frontends.host.observer import current, refusal, warn
+from simulator.frontends.host.observer import refusal, reported, warn
 from simulator.frontends.tla.functions import TlaJitFunction
 from simulator.frontends.tla.host.arguments import Binding, is_constant, spec_of
 from simulator.frontends.tla.numeric import TYPES
@@ -143,8 +143,7 @@ def compile(func: Any, *args: Any, **kwargs: Any) -> JitCompiledFunction:
         if too_large := over_capacity(program, place(program)).get("ub"):
             if more := [option for option in _MORE_UB if option in options]:
                 raise refusal("unsupported.tla-option", option=more[0])
-            current().refused(too_large)
-            raise KernelError(too_large)
+            raise reported(too_large)
     at_launch = {each.name: specs[each.name] for each, _ in samples if not is_constant(each.annotation)}
     return JitCompiledFunction(program, at_launch)
 

@@ -1,7 +1,6 @@
 """`kernel[blocks](...)`: compiles for the types of the arguments, then runs on them in place."""
 
 import copy
-import inspect
 from typing import Any
 
 import numpy as np
@@ -22,11 +21,10 @@ def launch_kernel(kernel: JITFunction, launch_options: Any, args: Any, keywords:
     if options:
         kernel = copy.copy(kernel)
         kernel.options = kernel.options | options
-    signature = inspect.signature(kernel.fn)
     try:
-        bound = signature.bind(*args, **keywords)
+        bound = kernel.signature.bind(*args, **keywords)
     except TypeError as error:
-        names = list(signature.parameters)
+        names = list(kernel.signature.parameters)
         raise refusal(
             "usage.asc-arguments", kernel=kernel.fn.__name__, names=names, reason=str(error)
         ) from None
