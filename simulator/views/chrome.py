@@ -4,7 +4,7 @@ from typing import Any
 
 from simulator.isa.chips import CHIPS
 from simulator.trace.events import Event, Trace
-from simulator.views.lanes import Core, arrange, culprits, handovers, role
+from simulator.views.lanes import Core, arrange, fault_events, handovers, role
 from simulator.views.words import Words
 
 __all__ = ["events"]
@@ -100,10 +100,10 @@ class _Writer:
         return {"name": self.words.caption(event), "cat": role(event), "args": details}
 
     def add_arrows(self) -> None:
-        """Perfetto ties each end of an arrow to the slice that it read last, of those at that instant.
+        """Perfetto attaches each end of an arrow to the last slice in the file that covers that instant.
 
-        So a start goes right behind its signal's slice. An arrow must run forwards in time, and a wait has
-        closed when it ends, so there the arrow gets a slice of its own to land on.
+        So a start is written right after its signal's slice. An arrow must point forwards in time, and a
+        wait's slice does not cover its own end, so the arrow ends on an extra slice of length 0.
         """
         starts: dict[int, list[Record]] = {}
         landings = []
@@ -122,7 +122,7 @@ class _Writer:
     def add_diagnostics(self) -> None:
         for diagnostic in self.trace.diagnostics:
             details = {"message": self.words.catalogue.message(diagnostic)}
-            for event in culprits(self.trace, diagnostic):
+            for event in fault_events(self.trace, diagnostic):
                 if place := self.places.get(event.index):
                     mark = {"ph": "i", "s": "t", "name": diagnostic.code, "cat": "diagnostic"}
                     self.records.append({**mark, **place, "args": details})

@@ -32,7 +32,7 @@ class Stop(NamedTuple):
     offsets: np.ndarray  # in bytes from the start of the buffer, or -1
 
 
-def journeys(trace: Trace) -> list[list[Stop]]:
+def matrix_routes(trace: Trace) -> list[list[Stop]]:
     """Returns the stops of the first few matrices. A line that runs many times shows its first."""
     largest = max((each.capacity for each in trace.allocations if each.space != "gm"), default=0)
     held: dict[str, np.ndarray] = defaultdict(lambda: np.full(largest, -1, np.int32))  # labels by address
@@ -46,21 +46,21 @@ def journeys(trace: Trace) -> list[list[Stop]]:
             labels = number * _PER_MATRIX + np.arange(move.sources.size).reshape(move.sources.shape)
             if first:
                 offsets = move.sources - move.source.address
-                stops[number] = [_upright(Stop(move, "gm", move.source.name, labels, offsets), 0)]
+                stops[number] = [_in_memory_order(Stop(move, "gm", move.source.name, labels, offsets), 0)]
         else:
             labels = np.where(move.sources < 0, -1, held[move.source.memory][move.sources])
         buffer, addresses = move.target or move.source, move.sources if move.targets is None else move.targets
         if move.target:
             held[buffer.memory][addresses] = labels
-        journey = stops.get(int(labels.max()) // _PER_MATRIX)
-        if first and journey:
+        route = stops.get(int(labels.max()) // _PER_MATRIX)
+        if first and route:
             place = buffer.space if move.target else "cube"
             stop = Stop(move, place, buffer.name, labels, addresses - buffer.address)
-            journey.append(_upright(stop, len(journey[-1].labels)))
-    return [journey[:_MOST_STOPS] for journey in stops.values()][:_MOST_MATRICES]
+            route.append(_in_memory_order(stop, len(route[-1].labels)))
+    return [route[:_MOST_STOPS] for route in stops.values()][:_MOST_MATRICES]
 
 
-def _upright(stop: Stop, height: int) -> Stop:
+def _in_memory_order(stop: Stop, height: int) -> Stop:
     """Turns a stop so that neighbours in memory lie side by side, and fills it up to whole fractals."""
     labels, offsets, c0 = stop.labels, stop.offsets, BLOCK_BYTES // stop.move.size
     if len(labels) == 1 and labels.size % c0 == 0 and labels.size > 8 * c0:  # a plain copy has no rows
@@ -120,21 +120,21 @@ def fractal_data(trace: Trace, words: Words) -> list[dict[str, Any]]:
 
     return [
         {
-            "name": journey[0].name,
+            "name": route[0].name,
             "stops": [
-                _described(stop, journey[0], words)
-                | {"indices": packed(_indices(stop, journey[0])), "offsets": packed(stop.offsets)}
-                for stop in journey
+                _described(stop, route[0], words)
+                | {"indices": packed(_indices(stop, route[0])), "offsets": packed(stop.offsets)}
+                for stop in route
             ],
         }
-        for journey in journeys(trace)
+        for route in matrix_routes(trace)
     ]
 
 
 def fractal_picture(trace: Trace, matrix: int = 0, language: str = "en") -> str:
     """Returns an SVG of one matrix's stops, for a document."""
-    words, journey = Words(language), journeys(trace)[matrix]
-    stops = [_described(stop, journey[0], words) for stop in journey]
+    words, route = Words(language), matrix_routes(trace)[matrix]
+    stops = [_described(stop, route[0], words) for stop in route]
     scale = 200 / max(max(stop["rows"], stop["columns"]) for stop in stops)
     parts = []
     for position, stop in enumerate(stops):

@@ -88,13 +88,13 @@ class _Delay(NamedTuple):
 def _delays(trace: Trace) -> Iterator[_Delay]:
     """Charges each wait only for the pipe right before it on the path.
 
-    A pipe at the end of a chain waits through the whole kernel, and its full stall would always win.
+    A pipe at the end of a chain waits during the whole kernel, so its stall would always be the largest.
     """
     path = [event for event in reversed(critical_path(trace)) if event.end > event.start or event.signals]
     behind, since = None, 0
     for _, events in groupby(path, key=lambda event: event.lane):
-        stint = list(events)
-        wait, work = stint[0], [event for event in stint if role(event) == "work"]
+        lane_events = list(events)
+        wait, work = lane_events[0], [event for event in lane_events if role(event) == "work"]
         if behind and role(wait) == "wait" and wait.location and wait.end > wait.start:
             yield _Delay(wait.end - max(wait.start, since), wait, behind, work[0] if work else None)
         if work:
@@ -109,12 +109,12 @@ def _costliest_stall(trace: Trace) -> Stall | None:
     for (lane, location), delays in groups.items():
         _, wait, behind, held_up = max(delays, key=lambda delay: delay.cycles)
         cycles = sum(delay.cycles for delay in delays)
-        reused = _overwritten(behind, held_up) if held_up else None
+        reused = _refilled_buffer(behind, held_up) if held_up else None
         stalls.append(Stall(trace.lanes[lane], location, cycles, len(delays), wait, behind, reused))
     return max(stalls, key=lambda stall: stall.cycles, default=None)
 
 
-def _overwritten(first: Event, second: Event) -> str | None:
+def _refilled_buffer(first: Event, second: Event) -> str | None:
     """Names a buffer that `first` reads and `second` refills, unless `second` needs what `first` made."""
     shared = [
         (earlier.writes, later.writes, later.allocation)

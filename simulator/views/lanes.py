@@ -12,7 +12,7 @@ _ROLES = {
     **dict.fromkeys(("lock", "wait_flag", "cross_wait", "barrier", "unit_wait"), "wait"),
     **dict.fromkeys(("unlock", "set_flag", "cross_set"), "signal"),
 }
-_STUCK_MARGIN = 1.3  # a wait that never ends needs room to be seen not ending
+_STUCK_MARGIN = 1.3  # extends the picture, so that an endless wait visibly outlasts all other events
 
 
 class Pipe(NamedTuple):
@@ -54,7 +54,7 @@ class Block(NamedTuple):
 
 
 def role(event: Event) -> str:
-    """Returns "work", "wait" or "signal", also for kinds of event that this module has not heard of."""
+    """Returns "work", "wait" or "signal", also for kinds of event that `_ROLES` does not list."""
     if event.kind in _ROLES:
         return _ROLES[event.kind]
     if event.accesses and not event.stuck:
@@ -69,8 +69,8 @@ def event_at(trace: Trace, index: int | None) -> Event | None:
     return trace.events[index] if index is not None and 0 <= index < len(trace.events) else None
 
 
-def culprits(trace: Trace, diagnostic: Diagnostic) -> list[Event]:
-    """Returns the kept events that a diagnostic speaks of."""
+def fault_events(trace: Trace, diagnostic: Diagnostic) -> list[Event]:
+    """Returns the kept events that a diagnostic refers to."""
     if diagnostic.code == "deadlock" and not diagnostic.events:
         return [event for event in trace.events if event.stuck]
     return [event for index in dict.fromkeys(diagnostic.events) if (event := event_at(trace, index))]
@@ -79,7 +79,7 @@ def culprits(trace: Trace, diagnostic: Diagnostic) -> list[Event]:
 def opening_block(trace: Trace) -> int:
     """Returns the block of the first diagnostic, or else the one that ends last."""
     for diagnostic in trace.diagnostics:
-        for event in culprits(trace, diagnostic):
+        for event in fault_events(trace, diagnostic):
             return trace.lanes[event.lane].block
     last = max(trace.events, key=lambda event: event.end, default=None)
     return trace.lanes[last.lane].block if last else 0
@@ -105,7 +105,7 @@ def handovers(trace: Trace, events: Iterable[Event]) -> Iterator[tuple[Event, Ev
                     yield signal, event
 
 
-def covered(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+def merge_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     """Merges spans that touch. They come sorted by start."""
     merged: list[tuple[int, int]] = []
     for start, end in spans:
@@ -152,7 +152,7 @@ def _pipes(trace: Trace, events: list[Event]) -> list[Pipe]:
     pipes = []
     for index, own in by_lane.items():
         if any(event.kind != "barrier" or event.stuck for event in own):
-            work = covered((event.start, event.end) for event in own if role(event) == "work")
+            work = merge_spans((event.start, event.end) for event in own if role(event) == "work")
             pipes.append(Pipe(index, trace.lanes[index], own, sum(end - start for start, end in work)))
     order = {name: position for position, name in enumerate(PIPES)}
     return sorted(pipes, key=lambda pipe: order.get(pipe.lane.pipe, len(order)))

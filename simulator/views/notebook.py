@@ -41,7 +41,7 @@ def embed(trace: Trace, language: str = "en") -> str:
     """
     title = escape(printable(Words(language)("title", kernel=trace.kernel)))
     still = b64encode(picture(trace, language).encode()).decode()
-    # Single quotes around the attribute spare escaping the many double quotes of the page's data.
+    # Single quotes around the attribute avoid escaping the many double quotes of the page's data.
     source = page(trace, language).replace("&", "&amp;").replace("'", "&#39;").replace("<", "&lt;")
     return (
         f'<div><img alt="{title}" style="max-width:100%" src="data:image/svg+xml;base64,{still}">'

@@ -15,7 +15,7 @@ import numpy as np
 from simulator.isa.chips import SPACES
 from simulator.isa.footprint import Footprint
 from simulator.trace.events import Allocation, Event, Trace
-from simulator.views.lanes import Block, covered
+from simulator.views.lanes import Block, merge_spans
 
 STATES = ("unwritten", "filling", "live", "reading", "dead")
 UNWRITTEN, FILLING, LIVE, READING, DEAD = range(len(STATES))
@@ -95,7 +95,7 @@ def _record(event: Event, touches: dict[Allocation, list[_Touch]], known: dict[H
 
 
 def _shown(allocation: Allocation, footprints: list[Footprint]) -> int:
-    """A small case uses a sliver of its buffer, which at full scale would look as if nothing wrote it."""
+    """Returns how many bytes to draw. A buffer that is barely used would look unwritten at full scale."""
     used = max((footprint.stop for footprint in footprints), default=0) - allocation.address
     return used if 0 < used < allocation.size / 4 else allocation.size
 
@@ -130,7 +130,7 @@ def _bands(
     for users, span in zip(reach, pairwise(edges), strict=True):
         alike[tuple(users.items())].append(span)
     return [
-        Band(covered(spans), *_history(touches, dict(users), allocation.preset, ended))
+        Band(merge_spans(spans), *_history(touches, dict(users), allocation.preset, ended))
         for users, spans in alike.items()
     ]
 

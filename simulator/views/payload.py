@@ -38,7 +38,7 @@ def _shown_events(trace: Trace) -> list[Event]:
     opening = lanes.opening_block(trace)
     ranks = [-1 if lane.block == opening else lane.block for lane in trace.lanes]
     kept = sorted(trace.events, key=lambda event: (ranks[event.lane], event.start))[:MOST_EVENTS]
-    kept += [event for diagnostic in trace.diagnostics for event in lanes.culprits(trace, diagnostic)]
+    kept += [event for diagnostic in trace.diagnostics for event in lanes.fault_events(trace, diagnostic)]
     return [trace.events[index] for index in sorted({event.index for event in kept})]
 
 
@@ -185,7 +185,7 @@ class _Builder:
 
     def fault(self, diagnostic: Diagnostic, severity: str) -> Data:
         catalogue = self.words.catalogue
-        events = lanes.culprits(self.trace, diagnostic)
+        events = lanes.fault_events(self.trace, diagnostic)
         places = [(note.location, catalogue.note(note)) for note in diagnostic.notes if note.location]
         if diagnostic.location and diagnostic.location not in dict(places):
             places.insert(0, (diagnostic.location, ""))

@@ -30,17 +30,17 @@ def picture(trace: Trace, language: str = "en") -> str:
         sheet.line_of(words.cut_short(trace), "muted")
     block = lanes.one_block(trace)
     if block:
-        start, end = window = _window(block, lanes.culprits(trace, fault) if fault else [])
+        start, end = window = _window(block, lanes.fault_events(trace, fault) if fault else [])
         if window != (block.start, block.horizon):
             sheet.line_of(words("window", start=start, end=end, total=block.end), "muted")
         _Chart(sheet, trace, block, words, window).draw(fault)
     return sheet.finish(words("title", kernel=trace.kernel), language)
 
 
-def _window(block: lanes.Block, culprits: list[Event]) -> tuple[int, int]:
+def _window(block: lanes.Block, faulty: list[Event]) -> tuple[int, int]:
     """A still picture cannot be zoomed, so of a long run it shows the start, or the time around the fault."""
     starts = sorted(event.start for event in block.events() if event.end > event.start)
-    centre = bisect_left(starts, max(event.start for event in culprits)) if culprits else 0
+    centre = bisect_left(starts, max(event.start for event in faulty)) if faulty else 0
     first = max(min(centre - _MOST_BARS // 2, len(starts) - _MOST_BARS), 0)
     start = starts[first] if first else block.start
     if first + _MOST_BARS < len(starts):
@@ -91,7 +91,7 @@ class _Chart:
                     self.memory(memory, fault)
         self.arrows()
         if fault:
-            self.culprits(fault)
+            self.fault_events(fault)
         self.legend()
 
     def axis(self) -> None:
@@ -160,7 +160,7 @@ class _Chart:
                 self.band(band, _strips(band, top - low * scale, scale))
             if fault and fault.span and fault.span.memory == memory.name:
                 start, stop = max(fault.span.start, low), min(fault.span.stop, high)
-                extents = [x for event in lanes.culprits(self.trace, fault) for x in self.extent(event)]
+                extents = [x for event in lanes.fault_events(self.trace, fault) for x in self.extent(event)]
                 if start < stop and extents:
                     width, height = max(extents) - min(extents), (stop - start) * scale
                     self.sheet.box(min(extents), top + (start - low) * scale, width, height, "none", "fault")
@@ -176,7 +176,7 @@ class _Chart:
         self.sheet.y += 11
 
     def band(self, band: occupancy.Band, strips: list[tuple[int, int]]) -> None:
-        """Draws each state as one path. A state shorter than a pixel gives way to its neighbour."""
+        """Draws each state as one path. A state shorter than a pixel is drawn as the next one."""
         routes: dict[int, list[str]] = {}
         reached = _LEFT
         for time, state in zip([*band.times[1:], self.block.horizon], band.states, strict=True):
@@ -199,9 +199,9 @@ class _Chart:
                 route = f"M{self.x(signal.end):.1f} {source + 9}L{self.x(wait.end):.1f} {target}"
                 self.sheet.path(route, "arrow", 'marker-end="url(#dojo-head)"')
 
-    def culprits(self, fault: Diagnostic) -> None:
+    def fault_events(self, fault: Diagnostic) -> None:
         centres = []
-        for event in lanes.culprits(self.trace, fault):
+        for event in lanes.fault_events(self.trace, fault):
             if event.lane in self.lane_tops and (event.stuck or event.end >= self.start):
                 (left, right), top = self.extent(event), self.lane_tops[event.lane]
                 self.sheet.box(left, top, max(right - left, 2), 18, "none", "fault")

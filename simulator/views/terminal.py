@@ -4,7 +4,7 @@ from math import ceil
 
 from simulator.messages.text import columns
 from simulator.trace.events import Trace
-from simulator.views.lanes import Block, Pipe, culprits, one_block, role
+from simulator.views.lanes import Block, Pipe, fault_events, one_block, role
 from simulator.views.words import Words, clip
 
 __all__ = ["timeline"]
@@ -20,7 +20,7 @@ def timeline(trace: Trace, width: int = 80, language: str = "en", colour: bool =
     if not block or not block.cores:
         return ""
     words = Words(language)
-    faults = {event.index for first in trace.diagnostics[:1] for event in culprits(trace, first)}
+    faults = {event.index for first in trace.diagnostics[:1] for event in fault_events(trace, first)}
     rows = [
         ([core.name.split()[-1] if pipe is core.pipes[0] else "", pipe.lane.pipe, words.job(pipe.lane)], pipe)
         for core in block.cores

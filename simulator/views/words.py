@@ -77,7 +77,7 @@ def core_kind(core: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Replaces the characters that would steer a terminal or break an XML file."""
+    """Replaces the characters that would control a terminal or break an XML file."""
     return "".join(char if char.isprintable() else " " if char.isspace() else "?" for char in text)
 
 

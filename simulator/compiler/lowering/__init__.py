@@ -5,7 +5,7 @@ from simulator.compiler.ir.serial import MAX_OPS, malformed
 from simulator.compiler.ir.verify import verify
 from simulator.compiler.lowering.planner import plan
 from simulator.compiler.lowering.schedule import schedule
-from simulator.compiler.staging.errors import boundary
+from simulator.compiler.staging.errors import call_at_stack_root
 
 __all__ = ["lower"]
 
@@ -13,7 +13,7 @@ __all__ = ["lower"]
 def lower(program: Program, limit: int = MAX_OPS) -> Program:
     """Takes a verified program of tensor ops. `limit` caps the ops unrolled, and the ops that result."""
     try:
-        lowered = boundary(schedule, program, plan(program, limit), limit)
+        lowered = call_at_stack_root(schedule, program, plan(program, limit), limit)
     except (ArithmeticError, LookupError, ValueError) as error:  # shapes that staging never makes
         raise malformed(f"{type(error).__name__}: {error}"[:200]) from error
     verify(lowered)

@@ -40,13 +40,13 @@ def _axes(task: Task) -> list[_Axis]:
     m, k, n = axes
     most = _L1_OPERAND_BYTES // size_of(dtype)
     k = k._replace(l1=k.l0 * max(1, min(k.l1, most // max(m.l0, n.l0)) // k.l0))
-    if k.l1 < k.size:  # L0C holds one sum until K is through, so L1 can serve only that one.
+    if k.l1 < k.size:  # L0C holds one sum until K ends, so L1 loads only that sum's tile.
         most = 0
     m, n = (axis._replace(l1=axis.l0 * max(1, min(axis.l1, most // k.l1) // axis.l0)) for axis in (m, n))
     return [m, k, n]
 
 
-def _needs(task: Task) -> dict[str, int]:
+def _buffer_sizes(task: Task) -> dict[str, int]:
     m, k, n = _axes(task)
     size = size_of(task.inputs[0].storage.dtype)
     left, right = (size * (window.storage.space == "gm") for window in task.inputs)
@@ -62,10 +62,10 @@ def _needs(task: Task) -> dict[str, int]:
 class CubeCore:
     def __init__(self, out: Emitter, tasks: list[Task]) -> None:
         self.out = out
-        needs = list(map(_needs, tasks))
+        needs = list(map(_buffer_sizes, tasks))
 
         def channel(name: str, spaces: dict[str, str], *pipes: str) -> Channel:
-            """It is double-buffered if its memory has room for that."""
+            """Returns a channel, double-buffered if its memory has room."""
             room = {space: out.spaces[space].capacity for space in spaces.values()}
             sizes = {part: max(need[part] for need in needs) for part in spaces}
             spaces = {part: space for part, space in spaces.items() if sizes[part]}
@@ -97,7 +97,7 @@ class CubeCore:
                 self.l1.claim(slot)
                 left = self._into_l1(task.inputs[0], "l1_a", slot, [*batch, row, depth], m, k)
                 right = self._into_l1(task.inputs[1], "l1_b", slot, [*batch, depth, col], k, n)
-                self.l1.pass_on(slot)
+                self.l1.hand_over(slot)
                 inner = (m.l1 // m.l0) * (n.l1 // n.l0)
                 for i in out.loop("m_l0", 0, m.extent(row, m.l1), m.l0):
                     for j in out.loop("n_l0", 0, n.extent(col, n.l1), n.l0):
@@ -110,8 +110,8 @@ class CubeCore:
     def _into_l1(
         self, window: Window, part: str, slot: Index, at: list[Index], rows: _Axis, cols: _Axis
     ) -> Operand:
-        storage, turned = window.storage, window.is_scattered
-        layout = "nZ" if turned else "zN"
+        storage, transposed = window.storage, window.is_scattered
+        layout = "nZ" if transposed else "zN"
         if storage.space == "l1":  # The vector cores have put all of it there.
             pitch = dense_pitch("zN", storage.dtype, *storage.shape)
             return in_memory(window, (), pitch, layout)._replace(row=at[-2], col=at[-1])
@@ -119,7 +119,7 @@ class CubeCore:
         pitch = dense_pitch(layout, storage.dtype, rows.l1, cols.l1)
         tile = Operand(view, self.l1.buffers[part] + slot, 0, pitch)
         source = in_memory(
-            window, at, window.strides[-1 if turned else -2], ("RowMajor", "ColumnMajor")[turned]
+            window, at, window.strides[-1 if transposed else -2], ("RowMajor", "ColumnMajor")[transposed]
         )
         with self.out.at(window.location):
             self.out.copy(tile, source, rows.extent(at[-2], rows.l1), cols.extent(at[-1], cols.l1))
@@ -149,7 +149,7 @@ class CubeCore:
             self.l0.claim(near)
             out.copy(a, left._replace(col=left.col + step), rows, deep)
             out.copy(b, right._replace(row=right.row + step), deep, cols)
-            self.l0.pass_on(near)
+            self.l0.hand_over(near)
             sizes = [*map(as_value, (rows, cols, deep)), as_value(depth + step == 0), as_value(0)]
             views = {"acc": total.view, "lhs": a.view, "rhs": b.view}
             args = [*total.address(), *a.address(), *b.address(), *sizes]
@@ -157,7 +157,7 @@ class CubeCore:
             self.l0.release(near)
 
         def send() -> None:
-            self.sums.pass_on(slot)
+            self.sums.hand_over(slot)
             with out.at(task.out.location):
                 out.copy(in_memory(task.out, at, task.out.strides[-2]), total, rows, cols)
             self.sums.release(slot)

@@ -46,7 +46,7 @@ class Emitter(Builder):
         self.location: Location = ()
         self.limit = limit
 
-    def admit(self, args: Sequence[Value], count: int) -> tuple[list[int], Location]:
+    def prepare_op(self, args: Sequence[Value], count: int) -> tuple[list[int], Location]:
         if count > self.limit:
             raise fault("limit-exceeded.lowering", self.location, limit=self.limit)
         return [value.id for value in args], self.location
@@ -121,7 +121,7 @@ class Channel:
                 )
 
     def slot(self, turn: Index, total: int) -> Index:
-        """Returns the slot for a task's `turn` out of `total`, going on where the last task left off."""
+        """Returns the slot for a task's `turn` out of `total`, continuing after the last task's slot."""
         first, self.turns = self.turns, (self.turns + total) % self.slots
         return (turn + first) % self.slots
 
@@ -132,7 +132,7 @@ class Channel:
     def claim(self, slot: Index) -> None:
         self.out.signal("wait_flag", self.free + slot)
 
-    def pass_on(self, slot: Index) -> None:
+    def hand_over(self, slot: Index) -> None:
         self.out.signal("set_flag", self.full + slot)
         self.out.signal("wait_flag", self.full + slot)
 

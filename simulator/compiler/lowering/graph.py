@@ -1,4 +1,4 @@
-"""Collects tasks in order, fuses them where it may, and keeps each tensor's value from later writes."""
+"""Collects tasks in order, fuses them where it may, and protects each tensor's value from later writes."""
 
 from dataclasses import replace
 from typing import Any
@@ -43,7 +43,7 @@ class Graph:
 
     def operands(self, windows: list[Window], space: Shape, width: int = 8) -> tuple[Formula, ...]:
         """Returns a formula for each window: the one that computes it where fusion can, or else a load."""
-        formulas = [loaded(self.in_rows(window).spread(space)) for window in windows]
+        formulas = [loaded(self.in_rows(window).broadcast_to(space)) for window in windows]
         for position, window in enumerate(windows):
             producer = self._producer(window)
             if not (producer and producer.kind == "map" and producer.formula):
@@ -61,7 +61,7 @@ class Graph:
         return tuple(formulas)
 
     def write(self, target: Window, source: Window) -> None:
-        """Fills a window from one of the same valid shape, best by having its producer write there."""
+        """Fills a window from one of the same valid shape, if possible by making its producer write there."""
         producer = self._producer(source)
         if producer and producer.out.place == source.place and self._may_write(producer, target):
             target = target._replace(location=self.location)

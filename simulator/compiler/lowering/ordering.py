@@ -14,13 +14,13 @@ from simulator.compiler.lowering.tasks import Task, Window
 from simulator.isa.chips import CHIPS
 
 _STORING_PIPE = {"cube": "FIX", "vector": "MTE3"}
-_MAX_COMPARED = 64  # Past that many accesses, waiting is cheaper than proving that there is no need to.
+_MAX_COMPARED = 64  # After this many comparisons, assume a conflict and wait, to keep lowering fast.
 
 
 class Link(NamedTuple):
     sender: str  # a kind of core
     receiver: str
-    pipe: str  # the one that waits: for an operand that is in L1 already, the loads need not
+    pipe: str  # the one that waits: MTE2, or MTE1 for an operand that is already in L1
 
 
 class _Access(NamedTuple):
@@ -44,9 +44,9 @@ class Ordering:
                 by_link[Link(core, task.core, "MTE1" if in_l1 else "MTE2")].append((window, writes))
             for link, these in by_link.items():
                 core = link.sender
-                settled = self.signals[link][-1] if self.signals[link] else 0
+                ordered_up_to = self.signals[link][-1] if self.signals[link] else 0
                 latest = max(
-                    _latest_conflict(history[window.storage.buffer, core, wrote], window, settled)
+                    _latest_conflict(history[window.storage.buffer, core, wrote], window, ordered_up_to)
                     for window, writes in these
                     for wrote in (True, False)[: 1 + writes]
                 )
@@ -57,21 +57,21 @@ class Ordering:
                     self.waits[link].append(position)
             for window, writes in accesses:
                 history[window.storage.buffer, task.core, writes].append(_Access(position, window))
-        self._due: dict[int, list[tuple[bool, Link, int]]] = defaultdict(list)
+        self._syncs_before: dict[int, list[tuple[bool, Link, int]]] = defaultdict(list)
         for waits, table in ((False, self.signals), (True, self.waits)):
             for link, positions in table.items():
                 for number, position in enumerate(positions):
-                    self._due[position].append((waits, link, number))
+                    self._syncs_before[position].append((waits, link, number))
 
     def emit_before(self, position: int) -> None:
-        for waits, link, number in self._due[position]:
+        for waits, link, number in self._syncs_before[position]:
             core = link.receiver if waits else link.sender
             if link.sender != link.receiver:
                 with self.out.region("on_core", core, core=core):
                     self._between_cores(waits, link, number)
             elif waits:
                 with self.out.region("on_core", core, core=core):
-                    self._within(core)
+                    self._within_one_kind(core)
 
     def _between_cores(self, waits: bool, link: Link, number: int) -> None:
         name, total = "l1_filled" if link.pipe == "MTE1" else f"{link.sender}_done", len(self.waits[link])
@@ -86,7 +86,7 @@ class Ordering:
                 self._cross("cross_wait", f"{name}_heard", 2, _STORING_PIPE[link.sender])
             self._cross("cross_set", name, 2, _STORING_PIPE[link.sender])
 
-    def _within(self, core: str) -> None:
+    def _within_one_kind(self, core: str) -> None:
         pipe, name = _STORING_PIPE[core], f"{core}_stored"
         if core == "vector" and self.vector_cores > 1:
             for action in ("cross_set", "cross_wait"):
@@ -103,10 +103,10 @@ class Ordering:
         self.out.signal(action, self._flags[name], pipe=pipe, peer=None)
 
 
-def _latest_conflict(earlier: list[_Access], window: Window, settled: int) -> int:
-    """Returns the position of the last task from `settled` on that touched these bytes, or -1."""
+def _latest_conflict(earlier: list[_Access], window: Window, ordered_up_to: int) -> int:
+    """Returns the position of the last task from `ordered_up_to` on that touched these bytes, or -1."""
     for compared, (position, other) in enumerate(reversed(earlier)):
-        if position < settled:
+        if position < ordered_up_to:
             break
         if compared == _MAX_COMPARED or other.storage is not window.storage or other.overlaps(window):
             return position

@@ -35,10 +35,10 @@ def place(out: Emitter, tasks: list[Task]) -> None:
                 if padded <= l1_room or free[name, "l1", padded]:
                     storage.space, size = "l1", padded
             kinds[storage] = kind = (name, storage.space, size)
-            cramped = storage.space == "l1" and size > l1_room
+            l1_is_full = storage.space == "l1" and size > l1_room
             # A used buffer would hide a read of what was never written.
             filled = task.out.storage is storage and task.out.valid == storage.shape
-            if cramped or (len(free[kind]) > _SPARES and (filled or storage.space == "l1")):
+            if l1_is_full or (len(free[kind]) > _SPARES and (filled or storage.space == "l1")):
                 storage.buffer = free[kind].popleft()
             else:
                 storage.buffer = len(wanted)

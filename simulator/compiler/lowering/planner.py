@@ -29,7 +29,7 @@ def plan(program: Program, limit: int) -> list[Task]:
 class _Planner:
     def __init__(self, program: Program, limit: int) -> None:
         self.program, self.graph = program, Graph()
-        self.limit = self.fuel = limit
+        self.limit = self.steps_left = limit
         self.numbers: dict[int, Any] = dict(program.constants)
         self.tensors: dict[int, Window] = {}
         self.owners: set[int] = set()  # tensors that stand for a storage, not for a value taken from one
@@ -68,8 +68,8 @@ class _Planner:
         self.graph.context = outer
 
     def spend(self, steps: int) -> None:
-        self.fuel -= steps
-        if self.fuel < 0:
+        self.steps_left -= steps
+        if self.steps_left < 0:
             raise fault("limit-exceeded.lowering", self.graph.location, limit=self.limit)
 
     def tensor(self, number: int) -> Window:
@@ -165,19 +165,19 @@ class _Planner:
         for window, size in ((left, (m, k)), (right, (k, n))):
             readable = window.strides[-2] == 1 and window.valid[-2] > 1  # column by column
             window = self.graph.unchanged(window) if readable else self.graph.in_rows(window)
-            inputs.append(window.spread((*batch, *size)))
+            inputs.append(window.broadcast_to((*batch, *size)))
         out = self.fresh(op, (*batch, m * (k > 0), n))
         self.define(op, self.graph.add("matmul", out, inputs, (*batch, m, k, n), function=op["hf32"]))
 
     def gather(self, op: dict[str, Any], args: list[int], source: Window, index: Window) -> None:
         out = self.fresh(op, _common(op["shape"], (index,)))
-        inputs = [self.graph.unchanged(source), self.graph.unchanged(index).spread(out.valid)]
+        inputs = [self.graph.unchanged(source), self.graph.unchanged(index).broadcast_to(out.valid)]
         self.define(op, self.graph.add("gather", out, inputs, out.valid, axis=op["axis"]))
 
     def scatter(
         self, op: dict[str, Any], args: list[int], base: Window, index: Window, values: Window
     ) -> None:
-        inputs = [self.graph.unchanged(window).spread(index.valid) for window in (index, values)]
+        inputs = [self.graph.unchanged(window).broadcast_to(index.valid) for window in (index, values)]
         how = {"axis": op["axis"], "function": op["function"]}
         self.define(op, self.graph.add("scatter", self.graph.copy(base), inputs, index.valid, **how))
 

@@ -1,4 +1,4 @@
-"""What lies between tensor ops and machine ops: tasks, each of which fills one window of one storage."""
+"""Tasks, the step between tensor ops and machine ops. Each fills one window of one storage."""
 
 from dataclasses import dataclass, field
 from math import prod
@@ -54,14 +54,14 @@ class Window(NamedTuple):
         strides, valid, shape = (tuple(each[axis] for axis in axes) for each in self[2:5])
         return self._replace(strides=strides, valid=valid, shape=shape)
 
-    def spread(self, space: Shape) -> "Window":
+    def broadcast_to(self, space: Shape) -> "Window":
         """Returns the window over an iteration space, repeated along the axes that it lacks."""
         missing = len(space) - len(self.shape)
         kept = (stride * (size > 1) for stride, size in zip(self.strides, self.shape, strict=True))
         return self._replace(strides=(*(0,) * missing, *kept), valid=space, shape=space)
 
     def overlaps(self, other: "Window") -> bool:
-        """May say yes wrongly, but never no."""
+        """May return True for windows that do not overlap, but never False for windows that do."""
         if self.storage is not other.storage or 0 in self.valid or 0 in other.valid:
             return False
         for period in (0, *(stride for stride in self.strides if stride > 1)):

@@ -1,4 +1,4 @@
-"""Tasks whose addresses no DMA can follow. SIMT threads move their elements from GM to GM."""
+"""Tasks whose addresses are too irregular for a DMA. SIMT threads move their elements from GM to GM."""
 
 from collections.abc import Sequence
 from math import prod
@@ -20,12 +20,14 @@ def run_threads(cores: VectorCores, task: Task) -> None:
     counts = tuple(1 if axis == walked else size for axis, size in enumerate(task.space))
     threads = min(prod(counts), _THREADS)
     for _ in cores.tiles(1):
-        with cores.in_turn(), out.region("simt", "simt", x=threads, y=1, z=1):
+        with cores.between_load_and_store(), out.region("simt", "simt", x=threads, y=1, z=1):
             thread = Scalar(out.compute("thread_idx", (), "i32", axis=0))
             for number in out.loop("element", thread, prod(counts), threads):
                 at = split_index(number, counts)
                 if walked is None:
-                    source = at if task.kind == "shuffle" else _redirected(out, task, task.inputs[1], at)
+                    source = (
+                        at if task.kind == "shuffle" else _indexed_position(out, task, task.inputs[1], at)
+                    )
                     _store(out, task.out, at, _load(out, task.inputs[0], source))
                 else:
                     for step in out.loop("step", 0, task.space[walked]):
@@ -33,13 +35,13 @@ def run_threads(cores: VectorCores, task: Task) -> None:
 
 
 def _scatter(out: Emitter, task: Task, at: list[Index]) -> None:
-    target, value = _redirected(out, task, task.inputs[0], at), _load(out, task.inputs[1], at)
+    target, value = _indexed_position(out, task, task.inputs[0], at), _load(out, task.inputs[1], at)
     if task.function != "copy":
         value = out.binary(task.function, _load(out, task.out, target), value)
     _store(out, task.out, target, value)
 
 
-def _redirected(out: Emitter, task: Task, indices: Window, at: list[Index]) -> list[Index]:
+def _indexed_position(out: Emitter, task: Task, indices: Window, at: list[Index]) -> list[Index]:
     index = Scalar(_load(out, indices, at))
     return [index if axis == task.axis else other for axis, other in enumerate(at)]
 

@@ -14,35 +14,35 @@ from simulator.isa.chips import KIB
 from simulator.isa.dtypes import INTEGERS, limits_of, size_of
 from simulator.isa.layouts import c0_of, ceil_div, dense_pitch, round_up
 
-# Two slots of each fill what a SIMT function leaves of UB.
+# Two slots of each fill the UB that remains when a SIMT function has taken its share.
 _INPUT_BYTES, _OUTPUT_BYTES = 64 * KIB, 44 * KIB
 _L1_COLUMNS = 32  # a whole number of fractals, for any type
 
 
 class VectorCores:
     def __init__(self, out: Emitter, count: int) -> None:
-        self.out, self.count, self.dealt = out, count, 0
+        self.out, self.count, self.next_core = out, count, 0
         self.inputs = Channel(out, "ub_in", {"ub_in": "ub"}, ("MTE2", "VECTOR"), 2)
         self.outputs = Channel(out, "ub_out", {"ub_out": "ub"}, ("VECTOR", "MTE3"), 2)
         self.channels = self.inputs, self.outputs
 
     def tiles(self, total: int) -> Iterator[Index]:
-        """Deals tiles out to the cores in turn, going on where the last task left off."""
+        """Gives tiles to the cores in turn, continuing after the core that the last task ended on."""
         first: Index = 0
         if self.count > 1:
-            first = (Scalar(self.out.compute("sub_block_idx", (), "i32")) + self.dealt) % self.count
-        self.dealt = (self.dealt + total) % self.count
+            first = (Scalar(self.out.compute("sub_block_idx", (), "i32")) + self.next_core) % self.count
+        self.next_core = (self.next_core + total) % self.count
         return self.out.loop("tile", first, total, self.count)
 
     @contextmanager
-    def in_turn(self) -> Iterator[None]:
+    def between_load_and_store(self) -> Iterator[None]:
         """Puts work that needs no buffer after MTE2 and before MTE3, where tasks wait and signal."""
         self.inputs.claim(0)
-        self.inputs.pass_on(0)
+        self.inputs.hand_over(0)
         self.outputs.claim(0)
         yield
         self.inputs.release(0)
-        self.outputs.pass_on(0)
+        self.outputs.hand_over(0)
         self.outputs.release(0)
 
     def run(self, task: Task) -> None:
@@ -81,16 +81,16 @@ class _Tiling:
             axes[::-1], key=lambda axis: min(task.tile[axis], task.space[axis]), default=None
         ), col_axis
 
-    def _moves(self, window: Window) -> tuple[int, bool]:
+    def _steps_of(self, window: Window) -> tuple[int, bool]:
         """Returns a window's distance between rows, and whether it changes from column to column."""
         along_rows, along_cols = (
             0 if a is None else window.strides[a] for a in (self.row_axis, self.col_axis)
         )
         return along_rows, bool(along_cols)
 
-    def _room(self, window: Window) -> tuple[int, int]:
+    def _size_in_ub(self, window: Window) -> tuple[int, int]:
         """Returns the pitch and the bytes of a window's tile in UB."""
-        stride, has_cols = self._moves(window)
+        stride, has_cols = self._steps_of(window)
         pitch = round_up(self.cols if has_cols else 1, c0_of(window.storage.dtype))
         return pitch, (self.rows if stride else 1) * pitch * size_of(window.storage.dtype)
 
@@ -99,7 +99,10 @@ class _Tiling:
         multiple = _L1_COLUMNS if self.result.storage.space == "l1" else 1
         self.cols = round_up(self.cols, multiple)
         while True:
-            taken, given = sum(self._room(w)[1] for w in self.task.inputs), self._room(self.result)[1]
+            taken, given = (
+                sum(self._size_in_ub(w)[1] for w in self.task.inputs),
+                self._size_in_ub(self.result)[1],
+            )
             if taken <= _INPUT_BYTES and given <= _OUTPUT_BYTES:
                 break
             if self.rows > 1:
@@ -112,13 +115,13 @@ class _Tiling:
     def _in_ub(self, window: Window, buffer: Index, byte: int) -> Operand:
         dtype = window.storage.dtype
         view = View(f"ub_{window.name}", "ub", dtype, "RowMajor")
-        return Operand(view, buffer, byte // size_of(dtype), self._room(window)[0])
+        return Operand(view, buffer, byte // size_of(dtype), self._size_in_ub(window)[0])
 
     def _extent(self, starts: list[Index], axis: int | None) -> Index:
         return 1 if axis is None else extent(self.task.space[axis], starts[axis], self.steps[axis])
 
     def _size(self, window: Window, starts: list[Index]) -> tuple[Index, Index]:
-        stride, has_cols = self._moves(window)
+        stride, has_cols = self._steps_of(window)
         rows = self._extent(starts, self.row_axis) if stride else 1
         return rows, self._extent(starts, self.col_axis) if has_cols else 1
 
@@ -139,7 +142,7 @@ class _Tiling:
             for part in out.loop("part", 0, parts):
                 at = [part * self.steps[a] if a == task.axis else start for a, start in enumerate(starts)]
                 self._step(at, part, cores.inputs.slot(turn * parts + part, rounds * parts), result)
-            cores.outputs.pass_on(slot)
+            cores.outputs.hand_over(slot)
             with out.at(self.result.location):
                 out.copy(self._destination(starts), result, *self._size(self.result, starts))
             cores.outputs.release(slot)
@@ -147,7 +150,7 @@ class _Tiling:
     def _destination(self, starts: list[Index]) -> Operand:
         storage = self.result.storage
         if storage.space == "gm":
-            return in_memory(self.result, starts, self._moves(self.result)[0])
+            return in_memory(self.result, starts, self._steps_of(self.result)[0])
         pitch = dense_pitch("zN", storage.dtype, *storage.shape)
         return in_memory(self.result, (), pitch, "zN")._replace(row=starts[0], col=starts[1])
 
@@ -158,9 +161,11 @@ class _Tiling:
         for window in self.task.inputs:
             tiles[window.place] = tile = self._in_ub(window, channel.buffers["ub_in"] + slot, byte)
             with out.at(window.location):
-                out.copy(tile, in_memory(window, starts, self._moves(window)[0]), *self._size(window, starts))
-            byte += self._room(window)[1]
-        channel.pass_on(slot)
+                out.copy(
+                    tile, in_memory(window, starts, self._steps_of(window)[0]), *self._size(window, starts)
+                )
+            byte += self._size_in_ub(window)[1]
+        channel.hand_over(slot)
 
         def compute(row: Index, col: Index, count: Index) -> Value:
             def leaf(node: Formula) -> Value:
@@ -172,7 +177,7 @@ class _Tiling:
                         if along
                         else self.registers.splat(first, "i32")
                     )
-                tile, (stride, has_cols) = tiles[node.detail.place], self._moves(node.detail)
+                tile, (stride, has_cols) = tiles[node.detail.place], self._steps_of(node.detail)
                 index = (row * tile.pitch if stride else 0) + (col if has_cols else 0)
                 return self.registers.load(tile, index, count, repeated=not has_cols)
 
@@ -223,6 +228,6 @@ class _Tiling:
         return out.emit("for", args, [total.type], [body], variable=variable)[0]
 
     def _accumulate(self, result: Operand, index: Index, count: Index, part: Index, total: Value) -> None:
-        if isinstance(part, Scalar):  # The first part finds junk there, and so takes no lane of it.
+        if isinstance(part, Scalar):  # The result is unwritten in part 0, so that part uses 0 lanes of it.
             total = self._combined(total, self.registers.load(result, index, count), smaller(part, 1) * count)
         self.registers.store(result, index, count, total)

@@ -1,4 +1,4 @@
-"""Collects ops into a `Program`. Pure ops are folded, shared and, if nothing uses them, dropped."""
+"""Collects ops into a `Program`. Pure ops are folded, reused when equal, and dropped when unused."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from simulator.compiler.ir.ops import OPS
 from simulator.compiler.ir.program import Block, Buffer, CrossFlag, Flag, Mutex, Op, Program
 from simulator.compiler.ir.serial import MAX_DEPTH, MAX_OPS
 from simulator.compiler.staging import folding
-from simulator.compiler.staging.errors import broken_rule, here, reject
+from simulator.compiler.staging.errors import here, reject, staging_error
 from simulator.compiler.staging.folding import Range, Value
 from simulator.diagnostics import Location
 from simulator.isa.dtypes import INTEGERS, wrap
@@ -23,7 +23,7 @@ active: ContextVar["Builder | None"] = ContextVar("builder", default=None)
 def current() -> "Builder":
     builder = active.get()
     if builder is None:
-        raise broken_rule("outside-kernel")
+        raise staging_error("outside-kernel")
     return builder
 
 
@@ -71,7 +71,7 @@ class Builder:
 
     def constant(self, number: int | float, dtype: str) -> Value:
         number = wrap(int(number), dtype) if dtype in INTEGERS else float(number)
-        key = (dtype, repr(number))  # by its text, which tells 0.0 from -0.0
+        key = (dtype, repr(number))  # as text, so that 0.0 and -0.0 differ
         if key not in self._constants:
             known = (number, number) if isinstance(number, int) else None
             self._constants[key] = self._value(dtype, None, known), number
@@ -104,14 +104,14 @@ class Builder:
         **attrs: Any,
     ) -> list[Value]:
         self._op_count += 1
-        ids, location = self.admit(args, self._op_count)
+        ids, location = self.prepare_op(args, self._op_count)
         scope = self.scopes[-1]
         values = [self._value(type, scope) for type in results]
         scope.block.ops.append(Op(name, ids, [v.id for v in values], attrs, [*blocks], location))
         return values
 
-    def admit(self, args: Sequence[Value], count: int) -> tuple[list[int], Location]:
-        """Checks that there is room for the `count`-th op, and returns its operands and its line."""
+    def prepare_op(self, args: Sequence[Value], count: int) -> tuple[list[int], Location]:
+        """Checks the limit on ops for the `count`-th one, and returns its operand ids and its location."""
         if count > MAX_OPS:
             raise reject("limit-exceeded.staging-ops", limit=MAX_OPS)
         return self.ids(args), here()
@@ -132,17 +132,17 @@ class Builder:
         result = "i1" if name in COMPARISONS else left.type
         if left.type not in INTEGERS:
             return self.compute(name, (left, right), result)
-        return folding.same_as_operand(name, left, right) or self.ranged(
+        return folding.same_as_operand(name, left, right) or self.compute_in_range(
             name, (left, right), result, folding.result_range(name, left, right, result)
         )
 
     def convert(self, value: Value, dtype: str) -> Value:
         if value.type == dtype:
             return value
-        known = folding.fitting(value.range, dtype) if dtype in INTEGERS else None
-        return self.ranged("convert", (value,), dtype, known)
+        known = folding.range_if_fits(value.range, dtype) if dtype in INTEGERS else None
+        return self.compute_in_range("convert", (value,), dtype, known)
 
-    def ranged(self, name: str, args: Sequence[Value], result: str, known: Range | None) -> Value:
+    def compute_in_range(self, name: str, args: Sequence[Value], result: str, known: Range | None) -> Value:
         """Emits a pure op whose result lies in a known range."""
         if known and known[0] == known[1]:
             return self.constant(known[0], result)
@@ -151,15 +151,15 @@ class Builder:
         return value
 
     def unsupported(self, feature: str) -> None:
-        """Marks real vocabulary that we lack. It stops only a run that reaches it."""
+        """Marks a vendor feature that the simulator lacks. It stops only a run that reaches it."""
         self.emit("unsupported", feature=feature)
 
     def ids(self, values: Sequence[Value]) -> list[int]:
-        if not all(map(self.sees, values)):
-            raise broken_rule("value-out-of-scope")
+        if not all(map(self.is_in_scope, values)):
+            raise staging_error("value-out-of-scope")
         return [value.id for value in values]
 
-    def sees(self, value: Value) -> bool:
+    def is_in_scope(self, value: Value) -> bool:
         return value.scope is None or value.scope in self.scopes
 
     @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 
 from simulator.compiler.staging import control, trees
 from simulator.compiler.staging.builder import current
-from simulator.compiler.staging.errors import broken_rule, describe
+from simulator.compiler.staging.errors import describe, staging_error
 from simulator.compiler.staging.expressions import Compiler
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Number, Scalar, is_run_time
@@ -18,7 +18,7 @@ Lazy = Callable[[], Any]
 
 
 class Conditions:
-    """The half of the interpreter that compiled expressions call."""
+    """The interpreter's methods that compiled expressions call."""
 
     scalar: type[Scalar] = Scalar
     compiler: Compiler
@@ -32,10 +32,10 @@ class Conditions:
         return (value if value.dtype == "i1" else value != 0).ir_value()
 
     def check_lazy_operand(self, operand: ast.expr) -> None:
-        """Sees an operand that only a run-time condition decides to evaluate."""
+        """Called for an operand that is evaluated only if a run-time condition holds."""
 
     def builtin(self, name: str) -> Any:
-        """Returns what stands in for one of the builtins in `Interpreter.rerouted`."""
+        """Returns the replacement for one of the builtins in `Interpreter.rerouted`."""
         return getattr(self, f"builtin_{name}")
 
     # Operators
@@ -45,7 +45,7 @@ class Conditions:
 
         def promote(leaf: Any) -> Staged:
             if not isinstance(leaf, Staged | Number):
-                raise broken_rule("cannot-carry", name=name, value=describe(leaf))
+                raise staging_error("cannot-carry", name=name, value=describe(leaf))
             return leaf if isinstance(leaf, Staged) else self.scalar.of(leaf)
 
         return trees.map_leaves(promote, tree)
@@ -57,7 +57,7 @@ class Conditions:
         first, second = (lambda arm=arm: {text: self.carry(text, arm())} for arm in (then, otherwise))
         return control.branch(condition, first, second)[text]
 
-    def connect(self, is_and: bool, left: Any, right: Lazy, operand: int) -> Any:
+    def and_or(self, is_and: bool, left: Any, right: Lazy, operand: int) -> Any:
         source, text = self.compiler.operands[operand], ""
         if not isinstance(self.condition(left), bool):
             self.check_lazy_operand(source)
@@ -69,7 +69,7 @@ class Conditions:
         right = evaluate()
         if len(links) == 1:
             return compare(left, right)
-        return self.connect(True, compare(left, right), lambda: self.chain(right, *links[1:]), links[1][2])
+        return self.and_or(True, compare(left, right), lambda: self.chain(right, *links[1:]), links[1][2])
 
     def negate(self, value: Any) -> Any:
         condition = self.condition(value)
@@ -88,21 +88,21 @@ class Conditions:
         return reduce(lambda left, right: left & right, map(self.builtin_bool, values), True)
 
     def builtin_min(self, *values: Any, **options: Any) -> Any:
-        return self._extreme("min", values, options)
+        return self._min_or_max("min", values, options)
 
     def builtin_max(self, *values: Any, **options: Any) -> Any:
-        return self._extreme("max", values, options)
+        return self._min_or_max("max", values, options)
 
-    def _extreme(self, name: str, values: Any, options: dict[str, Any]) -> Any:
+    def _min_or_max(self, name: str, values: Any, options: dict[str, Any]) -> Any:
         if len(values) == 1 and not isinstance(values[0], Staged | Number):
             values = list(values[0])
         elif not options:
             values = list(trees.leaves(values))
         if options or not any(map(is_run_time, values)):
             return getattr(builtins, name)(values, **options)
-        return reduce(lambda left, right: self._better(name, left, right), values)
+        return reduce(lambda left, right: self._min_or_max_of_two(name, left, right), values)
 
-    def _better(self, name: str, left: Any, right: Any) -> Scalar:
+    def _min_or_max_of_two(self, name: str, left: Any, right: Any) -> Scalar:
         result = self.scalar.binary(name, name, left, right)
         if not result.dtype.startswith(("f", "bf")):
             return result

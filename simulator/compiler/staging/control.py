@@ -7,7 +7,7 @@ from simulator.compiler.ir.ops import OPS
 from simulator.compiler.ir.program import Block
 from simulator.compiler.staging import folding, trees
 from simulator.compiler.staging.builder import current
-from simulator.compiler.staging.errors import broken_rule
+from simulator.compiler.staging.errors import staging_error
 from simulator.compiler.staging.folding import Value
 from simulator.isa.dtypes import BITS
 
@@ -25,7 +25,11 @@ def branch(condition: Value, then: Callable[[], Carried], otherwise: Callable[[]
         _require_same_types(taken, other, "arms-differ")
         second.yields.extend(builder.ids(right := trees.flatten(other)))
     differing = [index for index, value in enumerate(left) if value is not right[index]]
-    if _is_harmless(first) and _is_harmless(second) and all(left[index].type in BITS for index in differing):
+    if (
+        _may_run_untaken(first)
+        and _may_run_untaken(second)
+        and all(left[index].type in BITS for index in differing)
+    ):
         scope = builder.scopes[-1]
         scope.block.ops.extend(first.ops + second.ops)
         results = [_select(condition, left[index], right[index]) for index in differing]
@@ -74,12 +78,14 @@ def _close_iteration(block: Block, before: Carried, after: Carried) -> None:
 
 def _require_same_types(before: Carried, after: Carried, rule: str) -> None:
     for name in before:
-        first, second = (trees.outline(side[name], lambda leaf: leaf.signature()) for side in (before, after))
+        first, second = (
+            trees.structure_text(side[name], lambda leaf: leaf.signature()) for side in (before, after)
+        )
         if first != second:
-            raise broken_rule(rule, name=name, first=first, second=second)
+            raise staging_error(rule, name=name, first=first, second=second)
 
 
-def _is_harmless(block: Block) -> bool:
+def _may_run_untaken(block: Block) -> bool:
     """Returns whether an arm may run even when it is not taken."""
     return all(OPS[op.name].pure and op.name not in ("div", "rem") for op in block.ops)
 
@@ -87,6 +93,6 @@ def _is_harmless(block: Block) -> bool:
 def _select(condition: Value, left: Value, right: Value) -> Value:
     builder = current()
     for value in (left, right):
-        if not builder.sees(value):  # its arm's ops have just moved into this block
+        if not builder.is_in_scope(value):  # The ops of its arm were just moved into this block.
             value.scope = builder.scopes[-1]
     return builder.emit("select", [condition, left, right], [left.type])[0]

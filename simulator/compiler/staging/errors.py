@@ -20,7 +20,7 @@ _MAX_TEXT = 300
 statement: ContextVar[Location] = ContextVar("statement", default=())
 
 
-def boundary(function: Callable[..., Any], *args: Any) -> Any:
+def call_at_stack_root(function: Callable[..., Any], *args: Any) -> Any:
     """Calls a function. `here` looks no further up the stack than this frame."""
     return function(*args)
 
@@ -34,7 +34,7 @@ def reject(key: str, /, *, at: Location = (), help: Note | None = None, **fields
     return KernelError(Diagnostic(key, fields, at or here(), help=help))
 
 
-def broken_rule(variant: str, /, **fields: Any) -> KernelError:
+def staging_error(variant: str, /, **fields: Any) -> KernelError:
     return reject(f"invalid-kernel.staging-{variant}", **fields)
 
 
@@ -47,7 +47,7 @@ def suggestion(name: str, known: Iterable[str]) -> Note | None:
 
 
 def describe(value: object) -> str:
-    """Returns a short, language-neutral picture of a value: a literal or the name of its type."""
+    """Returns a short text for a value that needs no translation: a literal or the name of its type."""
     if value is None or isinstance(value, bool | int | float | str):
         return repr(value)[:40]
     return value.__name__ if isinstance(value, type) else type(value).__name__
@@ -63,16 +63,16 @@ def from_exception(error: BaseException, names: Iterable[str] = ()) -> KernelErr
     if isinstance(error, RecursionError | MemoryError):
         return reject("limit-exceeded.staging-python", at=at[:1], kind=type(error).__name__)
     if isinstance(error, NameError) and error.name:
-        return broken_rule("unknown-name", at=at, help=suggestion(error.name, names), name=error.name)
+        return staging_error("unknown-name", at=at, help=suggestion(error.name, names), name=error.name)
     if isinstance(error, AttributeError) and error.name and error.obj is not None:
         owner = getattr(error.obj, "__name__", type(error.obj).__name__)
         hint = _as_method(error.name, error.obj) or suggestion(error.name, dir(error.obj))
-        return broken_rule("unknown-member", at=at, help=hint, owner=owner, name=error.name)
-    return broken_rule("exception", at=at, kind=type(error).__name__, text=str(error)[:_MAX_TEXT])
+        return staging_error("unknown-member", at=at, help=hint, owner=owner, name=error.name)
+    return staging_error("exception", at=at, kind=type(error).__name__, text=str(error)[:_MAX_TEXT])
 
 
 def _as_method(name: str, module: object) -> Note | None:
-    """For `tla.load(x)`, where the language has `x.load()`."""
+    """Returns a hint for a method that was called as a function, such as `tla.load(x)` for `x.load()`."""
     titled = [key for key in dir(module) if key[:1].isupper()] if isinstance(module, ModuleType) else []
     for key in titled:
         owner = getattr(module, key, None)
@@ -82,7 +82,7 @@ def _as_method(name: str, module: object) -> Note | None:
 
 
 def _stack(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
-    while frame and frame.f_code is not boundary.__code__:
+    while frame and frame.f_code is not call_at_stack_root.__code__:
         yield frame, frame.f_lineno
         frame = frame.f_back
 

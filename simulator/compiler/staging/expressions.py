@@ -1,4 +1,4 @@
-"""Compiles a statement or an expression, rerouting what Python would decide on its own.
+"""Compiles a statement or an expression, so that the interpreter decides its conditions and not Python.
 
 `a if c else b`, `and`, `or`, `not` and chained comparisons cannot be overloaded, so they become calls
 to the interpreter, which the compiled code finds under the name `INTERPRETER`.
@@ -84,7 +84,7 @@ class Compiler(ast.NodeTransformer):
         for operand in node.values[1:]:
             number = self._remember(operand)
             is_and = ast.Constant(isinstance(node.op, ast.And))
-            result = _call(node, "connect", is_and, result, _function(self.visit(operand)), number)
+            result = _call(node, "and_or", is_and, result, _function(self.visit(operand)), number)
         return result
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:

@@ -71,10 +71,10 @@ def result_range(name: str, left: Value, right: Value, dtype: str) -> Range | No
         corners = [0, min(left.range[1], right.range[1] - 1)]
     else:
         return None
-    return fitting((min(corners), max(corners)), dtype)
+    return range_if_fits((min(corners), max(corners)), dtype)
 
 
-def fitting(known: Range, dtype: str) -> Range | None:
+def range_if_fits(known: Range, dtype: str) -> Range | None:
     low, high = limits_of(dtype)
     return known if low <= known[0] <= known[1] <= high else None
 
@@ -83,4 +83,4 @@ def loop_range(start: Value, stop: Value, step: Value) -> Range | None:
     if None not in (start.known, stop.known) and step.known:
         steps = range(start.range[0], stop.range[0], step.known)
         return (min(steps[0], steps[-1]), max(steps[0], steps[-1])) if steps else None
-    return fitting((start.range[0], stop.range[1] - 1), "i32") if step.range[0] > 0 else None
+    return range_if_fits((start.range[0], stop.range[1] - 1), "i32") if step.range[0] > 0 else None

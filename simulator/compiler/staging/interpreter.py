@@ -15,7 +15,7 @@ from simulator.compiler.staging import control, errors, source, trees
 from simulator.compiler.staging.builder import current
 from simulator.compiler.staging.conditions import Conditions
 from simulator.compiler.staging.control import Carried
-from simulator.compiler.staging.errors import broken_rule
+from simulator.compiler.staging.errors import staging_error
 from simulator.compiler.staging.expressions import INTERPRETER, Compiler
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, as_value
@@ -33,11 +33,11 @@ class RunTimeRange:
         self.start, self.stop, self.step = start, stop, step
 
     def __iter__(self) -> Iterator[Any]:
-        raise broken_rule("range-outside-for")
+        raise staging_error("range-outside-for")
 
 
 class Jump(NamedTuple):
-    """A `break`, `continue` or `return` on its way out."""
+    """A `break`, `continue` or `return` that has not yet reached its loop or function."""
 
     keyword: str
     line: int
@@ -65,7 +65,7 @@ class Interpreter(Conditions):
     # What a dialect may override
 
     def carried_names(self, node: ast.If | ast.For | ast.While) -> list[str]:
-        """Returns the variables that live on through a run-time branch or loop, which may change them."""
+        """Returns the variables that a run-time branch or loop may change, and that exist after it."""
         return [name for name in source.set_by(node.body + node.orelse) if name in self.names]
 
     def static_branch(self, node: ast.If, taken: list[ast.stmt]) -> Jump | None:
@@ -78,8 +78,8 @@ class Interpreter(Conditions):
         """Returns the bounds of a run-time loop, or None to unroll it."""
         return iterable if isinstance(iterable, RunTimeRange) else None
 
-    def entering(self, node: ast.If | ast.For | ast.While) -> None:
-        """Sees a branch or loop that is about to become part of the program."""
+    def before_run_time_block(self, node: ast.If | ast.For | ast.While) -> None:
+        """Called just before a branch or loop becomes part of the program."""
 
     def explain(self, error: BaseException) -> KernelError:
         """Returns the diagnostic for an exception that a statement raised."""
@@ -110,7 +110,7 @@ class Interpreter(Conditions):
         outer, self.names = self.names, {**source.outer_names(self.function), **bound.arguments}
         self.names[INTERPRETER] = self
         try:
-            jump = errors.boundary(self.block, self.definition.body)
+            jump = errors.call_at_stack_root(self.block, self.definition.body)
         finally:
             self.names = outer
             errors.statement.reset(token)
@@ -189,7 +189,7 @@ class Interpreter(Conditions):
         if steps is None:
             return self._unroll(node, map(partial(self.bind, node.target), iterable))
         if node.orelse or not isinstance(node.target, ast.Name):
-            raise broken_rule("loop-else" if node.orelse else "loop-target")
+            raise staging_error("loop-else" if node.orelse else "loop-target")
         variable = node.target.id
 
         def body(index: Value, carried: Carried) -> Carried:
@@ -203,7 +203,7 @@ class Interpreter(Conditions):
         if self.is_static_while(node):
             return self._unroll(node, iter(lambda: bool(self.evaluate(node.test)), False))
         if node.orelse:
-            raise broken_rule("loop-else")
+            raise staging_error("loop-else")
 
         def condition(carried: Carried) -> Value:
             with self.nested_names(carried):
@@ -217,7 +217,7 @@ class Interpreter(Conditions):
 
     def variable(self, name: str) -> Any:
         if name not in self.names:
-            raise broken_rule("unknown-name", name=name)
+            raise staging_error("unknown-name", name=name)
         return self.names[name]
 
     def bind(self, target: ast.expr, value: Any) -> None:
@@ -237,7 +237,7 @@ class Interpreter(Conditions):
             self.names = outer
 
     def _enter(self, node: ast.If | ast.For | ast.While) -> Carried:
-        self.entering(node)
+        self.before_run_time_block(node)
         return self._carried(self.carried_names(node))
 
     def _carried(self, names: Any) -> Carried:
@@ -247,7 +247,7 @@ class Interpreter(Conditions):
         own = trees.map_leaves(lambda leaf: leaf, carried)  # `+=` changes a list in place
         with self.nested_names(own | (more or {})):
             if jump := self.block(body):
-                raise broken_rule("jump", at=self.at(jump.line), keyword=jump.keyword)
+                raise staging_error("jump", at=self.at(jump.line), keyword=jump.keyword)
             return self._carried(carried)
 
     def _unroll(self, node: ast.For | ast.While, iterations: Iterator[Any]) -> Jump | None:

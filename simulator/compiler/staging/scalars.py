@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from simulator.compiler.staging.builder import current
-from simulator.compiler.staging.errors import broken_rule
+from simulator.compiler.staging.errors import staging_error
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.trees import Staged
 from simulator.isa.dtypes import BITS, FLOATS, INTEGERS, wrap
@@ -74,7 +74,7 @@ class Scalar(Staged):
     def static(self, use: str) -> Number:
         """Returns the Python number. `use` names the rule that a run-time value would break."""
         if isinstance(self.value, Value):
-            raise broken_rule(use, type=self.signature())
+            raise staging_error(use, type=self.signature())
         return self.value
 
     def __bool__(self) -> bool:
@@ -87,7 +87,7 @@ class Scalar(Staged):
         return operator.index(self.static("python-index"))  # type: ignore[arg-type]
 
     def __hash__(self) -> int:
-        raise broken_rule("python-index", type=self.signature())
+        raise staging_error("python-index", type=self.signature())
 
     def __neg__(self) -> "Scalar":
         return self._unary("neg")

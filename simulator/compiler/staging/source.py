@@ -8,7 +8,7 @@ from functools import lru_cache
 from types import FunctionType
 from typing import Any
 
-from simulator.compiler.staging.errors import broken_rule
+from simulator.compiler.staging.errors import staging_error
 from simulator.diagnostics import Line, Location
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -37,7 +37,7 @@ def definition_of(function: FunctionType) -> ast.FunctionDef:
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
     found = _definitions(text).get((code.co_name, code.co_firstlineno))
     if found is None:
-        raise broken_rule("no-source", at=start_of(function), name=code.co_name)
+        raise staging_error("no-source", at=start_of(function), name=code.co_name)
     return found
 
 

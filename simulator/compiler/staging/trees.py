@@ -25,7 +25,7 @@ class Staged:
         return type(self).__name__
 
     def adopt_name(self, name: str) -> None:
-        """Learns the variable that it is assigned to, so that diagnostics can use that name."""
+        """Takes the name of the variable that it is assigned to, for use in diagnostics."""
 
 
 def children(tree: Any) -> dict[Any, Any] | None:
@@ -57,15 +57,15 @@ def leaves(tree: Any) -> Iterator[Any]:
         yield from leaves(member)
 
 
-def outline(tree: Any, leaf: Callable[[Any], str]) -> str:
+def structure_text(tree: Any, leaf: Callable[[Any], str]) -> str:
     """Returns the structure of a tree as text, with each leaf described by a function."""
     members = children(tree)
     if members is None:
         return leaf(tree)
     if isinstance(tree, tuple | list):
-        inner = ", ".join(outline(member, leaf) for member in tree)
+        inner = ", ".join(structure_text(member, leaf) for member in tree)
         return f"({inner})" if isinstance(tree, tuple) else f"[{inner}]"
-    inner = ", ".join(f"{key}={outline(member, leaf)}" for key, member in members.items())
+    inner = ", ".join(f"{key}={structure_text(member, leaf)}" for key, member in members.items())
     return f"{type(tree).__name__}({inner})"
 
 

@@ -1,4 +1,4 @@
-"""The host's arrays as the machine wants them: bytes that share the array's memory, and an element type."""
+"""The host's arrays in the machine's form: bytes that share the array's memory, and an element type."""
 
 import sys
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from simulator.frontends.host.observer import refusal
 
 __all__ = ["HostArray", "host_array"]
 
-# NumPy, ml_dtypes and torch agree on these names, so none of them has to be imported to tell a type.
+# NumPy, ml_dtypes and torch agree on these names, so none of them has to be imported to identify a type.
 _DTYPES = {
     "bool": "i1",
     **{f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)},
@@ -42,7 +42,7 @@ class HostArray(NamedTuple):
 
 
 def host_array(value: Any, name: str) -> HostArray:
-    """Takes a NumPy array, a torch tensor, or anything else in host memory that speaks DLPack."""
+    """Takes a NumPy array, a torch tensor, or any other DLPack array in host memory."""
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
         dtype = _dtype(str(value.dtype).removeprefix("torch."), name)

@@ -1,4 +1,4 @@
-"""Explains the Python exceptions of a host script whose cause we know better than Python does."""
+"""Turns a host script's Python exception into a diagnostic, when its cause is a known one."""
 
 import re
 from traceback import walk_tb
@@ -10,17 +10,17 @@ from simulator.machine import run
 __all__ = ["cause_of"]
 
 _STAND_INS = ("torch_npu", "torch_npu.npu", "simulator.frontends.host.npu")
-_GONE = ("initialize", "finalize", "get_aicore_num", "utils")  # from `tla`, by 2.1.0
+_REMOVED_FROM_TLA = ("initialize", "finalize", "get_aicore_num", "utils")  # as of 2.1.0
 _PYPTO_MODULES = re.compile(
     r"pypto_pro|pypto\.(frontend\.\w+|config|converter|cost_model|enum|experimental|op|operator|pypto_impl"
     r"|symbolic_scalar|tensor)"
 )
-_UNDECODED = re.compile("can't decode|Non-UTF-8 code")  # up to Python 3.13, and after
+_DECODING_ERROR = re.compile("can't decode|Non-UTF-8 code")  # up to Python 3.13, and after
 _VENDOR_FILES = ("merged_swimlane.json", "CostModelSimulationOutput")  # PyPTO's
 
 
 def _vendor_file(error: Exception) -> str | None:
-    """Returns a file of the vendor's tools that the function which failed goes by, if it names one."""
+    """Returns the vendor's output file that the error or the failing function mentions, if any."""
     frames = [frame for frame, _ in walk_tb(error.__traceback__)]
     texts = [str(each) for each in (error, *frames[-1].f_code.co_consts) if not isinstance(each, CodeType)]
     paths = [text for text in texts if "\n" not in text]  # not a docstring
@@ -34,7 +34,7 @@ def cause_of(error: Exception) -> Diagnostic | None:
         return Diagnostic("usage.run-needs-torch", {})
     if isinstance(error, ModuleNotFoundError) and _PYPTO_MODULES.fullmatch(error.name or ""):
         return Diagnostic("unsupported.pypto", {"feature": f"import {error.name}"})
-    if isinstance(error, SyntaxError) and _UNDECODED.search(str(error)):
+    if isinstance(error, SyntaxError) and _DECODING_ERROR.search(str(error)):
         return Diagnostic("usage.run-encoding", {"file": error.filename})
     if isinstance(error, AssertionError | FileNotFoundError) and (name := _vendor_file(error)):
         return Diagnostic("unsupported.pypto-files", {"name": name})
@@ -42,6 +42,6 @@ def cause_of(error: Exception) -> Diagnostic | None:
         owner = getattr(error.obj, "__name__", None)
         if owner in _STAND_INS:
             return Diagnostic("unsupported.run-torch-npu", {"name": error.name})
-        if owner == "catlass" or owner == "catlass.tla" and error.name in _GONE:
+        if owner == "catlass" or owner == "catlass.tla" and error.name in _REMOVED_FROM_TLA:
             return Diagnostic("usage.run-older-tla", {"owner": owner, "name": error.name})
     return None

@@ -13,10 +13,10 @@ from simulator.compiler.ir.verify import verify
 from simulator.diagnostics import Diagnostic, Location
 from simulator.errors import KernelError
 from simulator.frontends import runnable, stage
-from simulator.frontends.host.observer import current, refusal, reported, warn, with_places
+from simulator.frontends.host.observer import as_plain_text, current, refusal, reported, warn
 from simulator.frontends.host.prints import printed_lines
 from simulator.frontends.host.progress import progress_line
-from simulator.frontends.host.replicas import only_repeat_each_other
+from simulator.frontends.host.replicas import only_identical_blocks_race
 from simulator.machine import GlobalTensor, Limits, run
 from simulator.messages import current_language
 from simulator.trace.events import Trace
@@ -38,7 +38,7 @@ class LaunchError(KernelError):
         self.trace = trace
 
     def __str__(self) -> str:
-        return "\n".join(map(with_places, self.trace.diagnostics))
+        return "\n".join(map(as_plain_text, self.trace.diagnostics))
 
 
 def compile_kernel(dialect: str, kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
@@ -72,7 +72,7 @@ def launch(
             run, program, tensors, scalars, dynamic_ub=dynamic_ub, limits=_UNLIMITED, keep_values=keep_values
         )
         trace = simulate(blocks=blocks, progress=progress)
-    if only_repeat_each_other(program, trace):
+    if only_identical_blocks_race(program, trace):
         warn("race.host-replicas", kernel=program.name, blocks=blocks)
         printed, trace = trace.printed, simulate(blocks=1)  # The races may have hidden other faults.
         trace.printed = printed

@@ -26,7 +26,7 @@ class DeviceProperties(NamedTuple):
 
 
 class Event:
-    """Its times are the host's, so they measure the simulator and say nothing about a card."""
+    """It uses the host's clock, so it times the simulator and not a card."""
 
     def __init__(self, enable_timing: bool = False, **options: Any) -> None:
         self._seconds = 0.0
@@ -118,7 +118,7 @@ def is_available() -> bool:
 def synchronize(*args: Any, **options: Any) -> None: ...
 
 
-def _is_in_bad_fork() -> bool:  # `torch.manual_seed` asks.
+def _is_in_bad_fork() -> bool:  # `torch.manual_seed` calls this.
     return False
 
 

@@ -1,4 +1,4 @@
-"""Who hears of a host script's compilations and launches. `grade run` and notebooks bring their own."""
+"""Receives a host script's compilations and launches. `grade run` and notebooks install their own."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from simulator.messages import catalogue, current_language
 if TYPE_CHECKING:
     from simulator.trace.events import Trace
 
-__all__ = ["Observer", "current", "observing", "refusal", "reported", "warn", "with_places"]
+__all__ = ["Observer", "current", "observing", "refusal", "reported", "warn", "as_plain_text"]
 
 
 class Observer:
@@ -37,7 +37,7 @@ class Observer:
 
     def warned(self, diagnostic: Diagnostic) -> None:
         if self.is_new(diagnostic):
-            print(with_places(diagnostic), file=sys.stderr)
+            print(as_plain_text(diagnostic), file=sys.stderr)
 
     def is_new(self, diagnostic: Diagnostic) -> bool:
         known = len(self._seen)
@@ -77,7 +77,7 @@ def warn(key: str, /, **fields: Any) -> None:
     current().warned(Diagnostic(key, fields, here()[:1], severity="warning"))
 
 
-def with_places(diagnostic: Diagnostic) -> str:
+def as_plain_text(diagnostic: Diagnostic) -> str:
     """Returns a diagnostic as plain text, for an exception or a log."""
     words = catalogue(current_language())
     lines = [f"{diagnostic.severity}[{diagnostic.code}]: {words.message(diagnostic)}"]

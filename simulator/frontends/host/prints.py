@@ -21,7 +21,7 @@ def printed_lines(program: Program, trace: Trace) -> Iterator[str]:
         role = line.core.split()[-1]
         sub_block = None if role == "AIC" else int(role[-1])
         if line.op.name == "print":
-            core, text = _core(program, kinds, line.block, sub_block), _filled(program, line.op, line)
+            core, text = _core(program, kinds, line.block, sub_block), _formatted(program, line.op, line)
             yield f"TLA printf: core={core} block={line.block} {text}"
             continue
         view = line.op.attrs["view"]
@@ -49,7 +49,7 @@ def _core(program: Program, kinds: int, block: int, sub_block: int | None) -> in
     return (block * kinds + sub_block) % (2 * cubes)
 
 
-def _filled(program: Program, op: Op, line: Printed) -> str:
+def _formatted(program: Program, op: Op, line: Printed) -> str:
     texts = [
         f"{value:f}" if program.types[operand] in FLOATS and value != "?" else value
         for operand, value in zip(op.args, line.values, strict=True)

@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-from simulator.compiler.staging.errors import boundary
+from simulator.compiler.staging.errors import call_at_stack_root
 from simulator.frontends.host import names
 
 __all__ = ["install", "run_module", "run_script"]
@@ -26,12 +26,12 @@ def install() -> None:
 
 def run_script(path: Path, arguments: Sequence[str]) -> None:
     with _as_main(path.resolve().parent, [str(path), *arguments]):
-        boundary(runpy.run_path, str(path.absolute()), None, "__main__")
+        call_at_stack_root(runpy.run_path, str(path.absolute()), None, "__main__")
 
 
 def run_module(name: str, arguments: Sequence[str]) -> None:
     with _as_main(Path.cwd(), [name, *arguments]):
-        boundary(runpy.run_module, name, None, "__main__", True)
+        call_at_stack_root(runpy.run_module, name, None, "__main__", True)
 
 
 @contextmanager

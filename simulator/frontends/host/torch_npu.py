@@ -16,11 +16,13 @@ from simulator.machine.cube import bf16_sum
 __all__ = ["__version__", "npu"]
 __version__ = torch.__version__
 
-_UNSET = (torch.empty, torch.empty_like, torch.empty_strided, torch.Tensor.new_empty)
-_STALE_BYTE = 0xFF  # NaN or -1, so that a kernel which counts on zeros there fails every time
+_UNINITIALISED = (torch.empty, torch.empty_like, torch.empty_strided, torch.Tensor.new_empty)
+_STALE_BYTE = 0xFF  # NaN or -1, so that a kernel that expects zeros there always fails
 # On a card, PyTorch and a kernel share the circuits for these, and scripts compare them to the last bit.
-# The CPU's versions are a unit or two off, so the device's round to nearest, as the simulator's exp does.
-_NEAREST = {getattr(owner, name) for owner in (torch, torch.Tensor) for name in ("exp", "log", "sum")}
+# The CPU's versions differ in the last bits, so on the device they round to nearest, as the simulator does.
+_ROUNDED_TO_NEAREST = {
+    getattr(owner, name) for owner in (torch, torch.Tensor) for name in ("exp", "log", "sum")
+}
 _PRODUCTS = {torch.matmul, torch.mm, torch.Tensor.matmul, torch.Tensor.mm, torch.Tensor.__matmul__}
 _SIGMOIDS = {torch.sigmoid, torch.Tensor.sigmoid}
 _default_device = ExitStack()
@@ -39,7 +41,7 @@ class NpuTensor(torch.Tensor):
         if func in _GETTERS:
             return _GETTERS[func]()
         if (
-            func in _NEAREST
+            func in _ROUNDED_TO_NEAREST
             and args
             and args[0].dtype == torch.float32
             and not {"dtype", "out"} & {*(kwargs or ())}
@@ -49,7 +51,7 @@ class NpuTensor(torch.Tensor):
         if (func in _PRODUCTS or func in _SIGMOIDS) and not kwargs and not result.requires_grad:
             if func in _SIGMOIDS and result.dtype == torch.float32:
                 return 1 / (1 + torch.exp(-args[0]))
-            if func in _PRODUCTS and result.dtype == torch.bfloat16 and _suit_the_cube(*args):
+            if func in _PRODUCTS and result.dtype == torch.bfloat16 and _are_matrices(*args):
                 result.copy_(torch.from_numpy(bf16_sum(*(each.detach().float().numpy() for each in args))))
         return result
 
@@ -80,17 +82,17 @@ class _Placement(TorchFunctionMode):
         result = func(*args, **kwargs)
         if not isinstance(result, torch.Tensor):
             return result
-        if func in _UNSET and (on_npu or isinstance(result, NpuTensor)):
+        if func in _UNINITIALISED and (on_npu or isinstance(result, NpuTensor)):
             result.untyped_storage().fill_(_STALE_BYTE)
         if device is None or on_npu == isinstance(result, NpuTensor):
             return result
         source = args[0] if args else None
         if func is torch.as_tensor or isinstance(source, torch.Tensor) and _shares_memory(result, source):
             result = result.clone()
-        return _marked(result, NpuTensor if on_npu else torch.Tensor)
+        return _as_kind(result, NpuTensor if on_npu else torch.Tensor)
 
 
-def _suit_the_cube(left: torch.Tensor, right: torch.Tensor) -> bool:
+def _are_matrices(left: torch.Tensor, right: torch.Tensor) -> bool:
     return left.dim() == right.dim() == 2 and right.numel() > 0
 
 
@@ -98,7 +100,7 @@ def _shares_memory(first: torch.Tensor, second: torch.Tensor) -> bool:
     return first.untyped_storage().data_ptr() == second.untyped_storage().data_ptr()
 
 
-def _marked(tensor: torch.Tensor, kind: type[torch.Tensor]) -> torch.Tensor:
+def _as_kind(tensor: torch.Tensor, kind: type[torch.Tensor]) -> torch.Tensor:
     if tensor.requires_grad and tensor.is_leaf:  # It must stay a leaf to receive its gradient.
         return tensor.detach().as_subclass(kind).requires_grad_()
     return tensor.as_subclass(kind)
@@ -121,7 +123,7 @@ def _names_npu(device: Any) -> bool:
 
 
 def _set_default_device(device: Any) -> None:
-    """PyTorch's own would name the device after `_Placement` has seen the call."""
+    """Replaces PyTorch's version, which adds the device too late for `_Placement` to see it."""
     _default_device.close()
     if device is not None:
         _default_device.enter_context(torch.device(device))

@@ -9,8 +9,8 @@ from simulator.compiler.ir.program import Block
 from simulator.compiler.staging import folding
 from simulator.compiler.staging.errors import reject
 from simulator.frontends.pypto import settings
-from simulator.frontends.pypto.state import Paths, lacking, refuse, state
-from simulator.frontends.pypto.symbolic import SymbolicScalar, SymInt, fixed, ir_value, leaves, node_of
+from simulator.frontends.pypto.state import BranchPaths, refuse, state, unsupported
+from simulator.frontends.pypto.symbolic import SymbolicScalar, SymInt, ir_value, leaves, node_of, static_size
 
 __all__ = ["cond", "is_loop_begin", "is_loop_end", "loop", "loop_unroll"]
 
@@ -24,8 +24,8 @@ def _bounds(args: tuple[SymInt, ...]) -> tuple[SymInt, ...]:
 
 
 def loop(*args: SymInt, name: str = "", idx_name: str = "", **hints: Any) -> Iterator[SymbolicScalar]:
-    """Yields the index once for each way through the body. Hints on unrolling change no result."""
-    kernel, paths = state(), Paths()
+    """Yields the index once for each path through the body. Hints on unrolling change no result."""
+    kernel, paths = state(), BranchPaths()
     start, stop, step = _bounds(args)
     bounds, variable = (
         [ir_value(bound) for bound in (start, stop, step)],
@@ -37,7 +37,7 @@ def loop(*args: SymInt, name: str = "", idx_name: str = "", **hints: Any) -> Ite
     index.bounds = start, stop, step
     kernel.loops.append(paths)
     for _ in range(_MAX_PATHS):
-        way = kernel.open_block()
+        path = kernel.open_block()
         settings.open_scope()
         yield index
         if kernel.loops[-1] is not paths:
@@ -46,7 +46,7 @@ def loop(*args: SymInt, name: str = "", idx_name: str = "", **hints: Any) -> Ite
         kernel.scopes.pop()
         tests = [(SymbolicScalar.of(node) != 0) == truth for node, truth in paths.taken.items()]
         chosen = kernel.binary("ne", ir_value(reduce(mul, tests, 1)), ir_value(0))
-        kernel.emit("if", [chosen], (), [way, Block([], [], [])])
+        kernel.emit("if", [chosen], (), [path, Block([], [], [])])
         if not paths.advance():
             break
     else:
@@ -69,13 +69,13 @@ def loop_unroll(
 
 
 def cond(scalar: SymInt, file: str | None = None, lineno: int | None = None) -> bool:
-    """Makes a run-time condition fit for `if`, in a helper that is not parsed."""
+    """Lets an `if` test a run-time condition, in a helper that is not parsed."""
     node = node_of(scalar)
     kinds = set(leaves(node))
     if "extent" in kinds:
-        raise lacking("pypto.cond(Tensor.valid_shape)")
+        raise unsupported("pypto.cond(Tensor.valid_shape)")
     if "index" not in kinds:
-        return bool(fixed(scalar))
+        return bool(static_size(scalar))
     if not state().loops:
         ir_value(scalar)
         raise refuse("loop-left")

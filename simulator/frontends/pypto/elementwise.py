@@ -6,13 +6,13 @@ from typing import Any
 
 from simulator.compiler.staging.errors import describe
 from simulator.compiler.staging.folding import Value
-from simulator.frontends.pypto.state import lacking, refuse, state
+from simulator.frontends.pypto.state import refuse, state, unsupported
 from simulator.frontends.pypto.symbolic import SymbolicScalar, ir_value
 from simulator.frontends.pypto.tensor import (
     Shape,
     Tensor,
     ir_type,
-    made,
+    new_tensor,
     operand,
     require_same_type,
     require_type,
@@ -22,9 +22,9 @@ from simulator.frontends.pypto.types import CastMode, DataType, Element, Saturat
 from simulator.isa.dtypes import INTEGERS, SIGNED
 from simulator.isa.modes import COMPARISONS
 
-REAL = ("f16", "bf16", "f32")
-WHOLE = tuple(sorted(INTEGERS - {"i1"}))
-NUMBERS = (*REAL, *WHOLE)
+FLOAT_TYPES = ("f16", "bf16", "f32")
+INT_TYPES = tuple(sorted(INTEGERS - {"i1"}))
+NUMBERS = (*FLOAT_TYPES, *INT_TYPES)
 
 _WORKED_IN_F32 = {"abs", "add", "div", "exp", "log", "max", "min", "mul", "neg", "sqrt", "sub"}  # for bf16
 _ROUNDINGS = {"RINT": "even", "ROUND": "away", "FLOOR": "floor", "CEIL": "ceil", "TRUNC": "trunc"}
@@ -49,7 +49,9 @@ def constant(op: str, number: Any, dtype: str, sizes: Shape = (1,), valid: Seque
         value = state().constant(bool(number) if dtype == "i1" else number, held)  # type: ignore[arg-type]
     else:
         raise refuse("not-an-operand", op=op, got=describe(number))
-    return made("fill", [], sizes, dtype, args=[value, *(valid or map(ir_value, sizes))], label="constant")
+    return new_tensor(
+        "fill", [], sizes, dtype, args=[value, *(valid or map(ir_value, sizes))], label="constant"
+    )
 
 
 def applied(function: str, *operands: Any, dtype: str = "", sizes: Shape = (), **attrs: Any) -> Tensor:
@@ -61,7 +63,7 @@ def applied(function: str, *operands: Any, dtype: str = "", sizes: Shape = (), *
     inputs = [each if isinstance(each, Tensor) else constant(function, each, kind) for each in operands]
     sizes = sizes or broadcast(function, [each.sizes for each in inputs])
     how = {"function": function, "label": function, "rounding": "even", "saturate": False} | attrs
-    return made("map", inputs, sizes, dtype or kind, **how)
+    return new_tensor("map", inputs, sizes, dtype or kind, **how)
 
 
 def converted(input: Tensor, dtype: str, rounding: str = "even", saturate: bool = False) -> Tensor:
@@ -73,8 +75,10 @@ def converted(input: Tensor, dtype: str, rounding: str = "even", saturate: bool 
 
 
 def widened(input: Tensor) -> Tensor:
-    """Returns the operand in f32. As after the vendor's AutoCast pass, bf16 arithmetic in one loop body
-    hands on its results as they were before rounding."""
+    """Returns the operand in f32.
+
+    As in the vendor's AutoCast pass, a bf16 result from the same loop body is used before its rounding.
+    """
     scope, unrounded = input.unrounded or (None, input)
     return unrounded if scope is state().scopes[-1] else converted(input, "f32")
 
@@ -87,13 +91,13 @@ def narrowed(wide: Tensor, dtype: str) -> Tensor:
 
 
 def rounded(input: Tensor, rounding: str) -> Tensor:
-    """Rounds to whole numbers, which every f32 from 2**23 on already is."""
+    """Rounds to whole numbers, keeping f32 values from 2**23 on, which are whole already."""
     wide = converted(input, "f32")
     whole = converted(converted(wide, "i32", rounding, saturate=True), "f32")
     return converted(applied("where", applied("lt", applied("abs", wide), 2.0**23), whole, wide), input.type)
 
 
-def checked(op: str, types: Collection[str], *operands: Any, result: str = "") -> None:
+def check_operands(op: str, types: Collection[str], *operands: Any, result: str = "") -> None:
     """Applies the rules of an elementwise op whose first operand is a tensor."""
     first = operand(op, operands[0])
     tensors = [operand(op, each) for each in operands if isinstance(each, Tensor)]
@@ -103,15 +107,15 @@ def checked(op: str, types: Collection[str], *operands: Any, result: str = "") -
     require_same_type(op, *tensors)
     require_type(op, first, types)
     for each in operands:
-        if first.type in WHOLE and isinstance(each, Real) and each % 1:
+        if first.type in INT_TYPES and isinstance(each, Real) and each % 1:
             raise refuse("fraction", op=op, got=describe(each), type=first.dtype.name)
     sizes = broadcast(op, [each.sizes for each in tensors])
     distinct = {each.number: (each.sizes, each.type) for each in tensors}
     check_vector_tile(op, [*distinct.values()], (sizes, result or first.type))
 
 
-def described(call: Callable[..., Tensor], name: str, text: str = "") -> Callable[..., Tensor]:
-    """Names a function that a factory made, as Python's own complaints about its arguments should."""
+def with_name_and_doc(call: Callable[..., Tensor], name: str, text: str = "") -> Callable[..., Tensor]:
+    """Names a generated function, so that Python's errors about its arguments show the vendor's name."""
     call.__name__ = call.__qualname__ = name
     call.__doc__ = call.__doc__ or f"Returns {text}, element by element."
     return call
@@ -119,39 +123,41 @@ def described(call: Callable[..., Tensor], name: str, text: str = "") -> Callabl
 
 def _unary(name: str, function: str, types: Collection[str], text: str) -> Callable[..., Tensor]:
     def call(input: Tensor, precision_type: Any = None) -> Tensor:
-        checked(name, types, input)
+        check_operands(name, types, input)
         return applied(function, input)
 
-    return described(call, name, text)
+    return with_name_and_doc(call, name, text)
 
 
 def _binary(name: str, function: str, types: Collection[str], text: str) -> Callable[..., Tensor]:
     def call(input: Any, other: Any) -> Tensor:
         either_first = function in ("min", "max", "shl", "shr") and not isinstance(input, Tensor)
         compares = function in COMPARISONS
-        checked(name, types, *((other, input) if either_first else (input, other)), result="i1" * compares)
+        check_operands(
+            name, types, *((other, input) if either_first else (input, other)), result="i1" * compares
+        )
         result = applied(function, input, other)
         return applied("cast", result, dtype="i1") if compares else result
 
-    return described(call, name, text)
+    return with_name_and_doc(call, name, text)
 
 
 def _scaled(function: str, text: str) -> Callable[..., Tensor]:
     def call(input: Tensor, other: Any, *, alpha: float = 1) -> Tensor:
-        checked(function, NUMBERS, input, other)
+        check_operands(function, NUMBERS, input, other)
         return applied(function, input, other if alpha == 1 else other * alpha)
 
-    return described(call, function, text)
+    return with_name_and_doc(call, function, text)
 
 
 add = _scaled("add", "`input + alpha * other`")
 sub = _scaled("sub", "`input - alpha * other`")
-exp = _unary("exp", "exp", REAL, "e to the power of `input`")
-log = _unary("log", "log", REAL, "the natural logarithm")
-sqrt = _unary("sqrt", "sqrt", REAL, "the square root")
+exp = _unary("exp", "exp", FLOAT_TYPES, "e to the power of `input`")
+log = _unary("log", "log", FLOAT_TYPES, "the natural logarithm")
+sqrt = _unary("sqrt", "sqrt", FLOAT_TYPES, "the square root")
 abs = _unary("abs", "abs", NUMBERS, "the absolute value")
 neg = _unary("neg", "neg", NUMBERS, "`-input`")
-bitwise_not = _unary("bitwise_not", "not", WHOLE, "`~input`")
+bitwise_not = _unary("bitwise_not", "not", INT_TYPES, "`~input`")
 mul = _binary("mul", "mul", NUMBERS, "`input * other`")
 maximum = _binary("maximum", "max", NUMBERS, "the larger of two")
 minimum = _binary("minimum", "min", NUMBERS, "the smaller of two")
@@ -161,9 +167,9 @@ gt = _binary("gt", "gt", NUMBERS, "`input > other`")
 ge = _binary("ge", "ge", NUMBERS, "`input >= other`")
 eq = _binary("eq", "eq", NUMBERS, "`input == other`")
 ne = _binary("ne", "ne", NUMBERS, "`input != other`")
-bitwise_and = _binary("bitwise_and", "and", WHOLE, "`input & other`")
-bitwise_or = _binary("bitwise_or", "or", WHOLE, "`input | other`")
-bitwise_xor = _binary("bitwise_xor", "xor", WHOLE, "`input ^ other`")
+bitwise_and = _binary("bitwise_and", "and", INT_TYPES, "`input & other`")
+bitwise_or = _binary("bitwise_or", "or", INT_TYPES, "`input | other`")
+bitwise_xor = _binary("bitwise_xor", "xor", INT_TYPES, "`input ^ other`")
 bitwise_left_shift = _binary("bitwise_left_shift", "shl", sorted(SIGNED), "`input << other`")
 bitwise_right_shift = _binary("bitwise_right_shift", "shr", sorted(SIGNED), "`input >> other`")
 greater = gt
@@ -171,15 +177,15 @@ greater = gt
 
 def div(input: Tensor, other: Any, precision_type: Any = None) -> Tensor:
     """Returns `input / other`, element by element."""
-    checked("div", NUMBERS, input, other)
-    if input.type not in REAL:
-        raise lacking(f"pypto.div({input.dtype.name})")
+    check_operands("div", NUMBERS, input, other)
+    if input.type not in FLOAT_TYPES:
+        raise unsupported(f"pypto.div({input.dtype.name})")
     return applied("div", input, other)
 
 
 def relu(a: Tensor) -> Tensor:
     """Returns `a` with zero for each negative element."""
-    checked("relu", NUMBERS, a)
+    check_operands("relu", NUMBERS, a)
     return applied("max", a, 0)
 
 
@@ -187,38 +193,38 @@ def clip(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     """Returns `input` held between two bounds, each a number, a tensor or None."""
     for function, bound in (("max", min), ("min", max)):
         if bound is not None:
-            checked("clip", NUMBERS, input, bound)
+            check_operands("clip", NUMBERS, input, bound)
             input = applied(function, input, bound)
     return input
 
 
 def logical_not(input: Tensor) -> Tensor:
     """Returns true where `input` is zero."""
-    checked("logical_not", (*NUMBERS, "i1"), input, result="i1")
+    check_operands("logical_not", (*NUMBERS, "i1"), input, result="i1")
     return applied("eq", converted(input, "i1"), 0)
 
 
 def logical_and(input: Tensor, other: Tensor) -> Tensor:
     """Returns true where neither operand is zero."""
     for each in (input, other):
-        checked("logical_and", (*NUMBERS, "i1"), each, result="i1")
+        check_operands("logical_and", (*NUMBERS, "i1"), each, result="i1")
     return applied("and", converted(input, "i1"), converted(other, "i1"))
 
 
 def where(condition: Tensor, input: Any, other: Any) -> Tensor:
     """Returns `input` where the condition holds, and `other` elsewhere."""
     if operand("where", condition).type == "u8":
-        raise lacking("pypto.where(DT_UINT8)")
-    checked("where", ("i1",), condition)
+        raise unsupported("pypto.where(DT_UINT8)")
+    check_operands("where", ("i1",), condition)
     choices = [each for each in (input, other) if isinstance(each, Tensor)]
     if choices:
-        checked("where", (*NUMBERS, "i1"), *choices)
+        check_operands("where", (*NUMBERS, "i1"), *choices)
     dtype = choices[0].type if choices else ir_type(input.dtype) if isinstance(input, Element) else "f32"
     return applied("where", converted(condition, dtype), input, other)
 
 
 def _to_odd(input: Tensor) -> Tensor:
-    """Of the two neighbours in f16, returns the one to which their midpoint does not round."""
+    """Rounds to odd. The midpoint of the two f16 neighbours rounds to the even one, so take the other."""
     low, high = (converted(input, "f16", rounding) for rounding in ("floor", "ceil"))
     middle = applied("mul", applied("add", converted(low, "f32"), converted(high, "f32")), 0.5)
     return applied("where", applied("eq", converted(middle, "f16"), low), high, low)
@@ -237,16 +243,16 @@ def cast(
     if source == target and mode in (CastMode.CAST_NONE, CastMode.CAST_ODD):
         return input
     if not {source, target} <= {*NUMBERS, "i1"}:
-        raise lacking(f"pypto.cast({input.dtype.name}, {dtype.name})")
+        raise unsupported(f"pypto.cast({input.dtype.name}, {dtype.name})")
     if {source, target} & {"i8", "u8"} and {source, target} & {"f32", "bf16"}:
         raise refuse("cast-pair", source=input.dtype.name, target=dtype.name)
-    checked("cast", (source,), input, result=target)
+    check_operands("cast", (source,), input, result=target)
     if (source, target, mode) == ("f32", "f16", CastMode.CAST_ODD):  # No other pair has that mode.
         return _to_odd(input)
-    rounding = _ROUNDINGS.get(mode.name.removeprefix("CAST_"), "trunc" if target in WHOLE else "even")
-    if source == target and source in REAL:
+    rounding = _ROUNDINGS.get(mode.name.removeprefix("CAST_"), "trunc" if target in INT_TYPES else "even")
+    if source == target and source in FLOAT_TYPES:
         return rounded(input, rounding)
-    saturates = target in WHOLE and (satmode is SaturationMode.ON or (source, target) not in _WRAPPING)
+    saturates = target in INT_TYPES and (satmode is SaturationMode.ON or (source, target) not in _WRAPPING)
     return converted(input, target, rounding, saturates)
 
 

@@ -11,7 +11,7 @@ from simulator.compiler.staging.source import start_of, takes_count
 from simulator.diagnostics import Location
 from simulator.frontends.pypto.frontend import Kernel
 from simulator.frontends.pypto.recording import Recording
-from simulator.frontends.pypto.rules import Rules
+from simulator.frontends.pypto.rules import PyptoInterpreter
 from simulator.frontends.pypto.settings import scoped, set_options
 from simulator.frontends.pypto.state import KernelState, refuse
 from simulator.frontends.pypto.symbolic import SymbolicScalar
@@ -36,12 +36,12 @@ def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
         token = errors.statement.set(at)
         try:
             arguments = {
-                name: errors.boundary(_argument, state, name, annotations.get(name), spec)
+                name: errors.call_at_stack_root(_argument, state, name, annotations.get(name), spec)
                 for name, spec in zip(names, specs, strict=False)
             }
         finally:
             errors.statement.reset(token)
-        Rules(kernel.function).call(**arguments)
+        PyptoInterpreter(kernel.function).call(**arguments)
         if state.loops:
             raise refuse("loop-left", at=at)
     return state.finish()

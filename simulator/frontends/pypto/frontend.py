@@ -7,7 +7,7 @@ from types import FunctionType
 from typing import Any
 
 from simulator.compiler.staging.errors import describe
-from simulator.frontends.pypto.rules import Rules
+from simulator.frontends.pypto.rules import PyptoInterpreter
 from simulator.frontends.pypto.state import refuse
 from simulator.frontends.pypto.symbolic import SymbolicScalar
 from simulator.frontends.pypto.tensor import Tensor
@@ -36,7 +36,7 @@ def function(func: Any = None) -> Any:
     """Makes a helper whose statements are parsed like a kernel's."""
     if func is None:
         return function
-    return functools.wraps(func)(lambda *args, **keywords: Rules(func).call(*args, **keywords))
+    return functools.wraps(func)(lambda *args, **keywords: PyptoInterpreter(func).call(*args, **keywords))
 
 
 def dynamic(name: str) -> SymbolicScalar:

@@ -1,4 +1,4 @@
-"""Elementwise functions that the vector unit has no instruction for. Each is a formula, worked in f32."""
+"""Elementwise functions that the vector unit has no instruction for. Each is a formula, computed in f32."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,19 +6,19 @@ from functools import partial
 from typing import Any
 
 from simulator.frontends.pypto.elementwise import (
+    FLOAT_TYPES,
+    INT_TYPES,
     NUMBERS,
-    REAL,
-    WHOLE,
     applied,
-    checked,
+    check_operands,
     converted,
-    described,
     narrowed,
     rounded,
     widened,
+    with_name_and_doc,
 )
 from simulator.frontends.pypto.shaping import positions, reshape, unsqueeze
-from simulator.frontends.pypto.state import lacking
+from simulator.frontends.pypto.state import unsupported
 from simulator.frontends.pypto.symbolic import SymInt
 from simulator.frontends.pypto.tensor import Tensor, axis_of
 
@@ -32,7 +32,7 @@ _CHAINED = {"expand_exp_dif", "lrelu", "reciprocal", "rsqrt"}  # one op each for
 _TWO_PI = (6.28125, 2029 / 2**20, math.tau - 6.28125 - 2029 / 2**20)
 _SINE = [(-1) ** n / math.factorial(2 * n + 1) for n in range(7)]
 _EXPM1 = [1 / math.factorial(n) for n in range(1, 8)]
-# Abramowitz and Stegun, formula 7.1.26. It errs by at most 1.5e-7.
+# Abramowitz and Stegun, formula 7.1.26. Its error is at most 1.5e-7.
 _ERFC = (0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429)
 
 
@@ -44,7 +44,7 @@ def _polynomial(x: Tensor, coefficients: Sequence[float]) -> Tensor:
 
 
 def _is_negative(x: Tensor) -> Tensor:
-    return _lt(_add(x, _div(1.0, x)), 0.0)  # The reciprocal tells -0 from 0.
+    return _lt(_add(x, _div(1.0, x)), 0.0)  # The reciprocal of -0 is negative.
 
 
 def _copysign(x: Any, y: Tensor) -> Tensor:
@@ -112,9 +112,9 @@ def _in_f32(
     name: str, formula: Callable[..., Tensor], text: str = "", two: bool = False
 ) -> Callable[..., Tensor]:
     def work(input: Tensor, *others: Any) -> Tensor:
-        checked(name, NUMBERS, input, *others)
-        if input.type not in REAL:
-            raise lacking(f"pypto.{name}({input.dtype.name})")
+        check_operands(name, NUMBERS, input, *others)
+        if input.type not in FLOAT_TYPES:
+            raise unsupported(f"pypto.{name}({input.dtype.name})")
         up, down = (widened, narrowed) if name in _CHAINED else (partial(converted, dtype="f32"), converted)
         wide = [up(each) if isinstance(each, Tensor) else each for each in (input, *others)]
         return down(formula(*wide), input.type)
@@ -125,7 +125,7 @@ def _in_f32(
     def binary(input: Tensor, other: Any) -> Tensor:
         return work(input, other)
 
-    return described(binary if two else unary, name, text)
+    return with_name_and_doc(binary if two else unary, name, text)
 
 
 ceil = _in_f32("ceil", partial(rounded, rounding="ceil"), "`input` rounded up")
@@ -178,50 +178,50 @@ def pow(input: Tensor, other: Any, precision_type: Any = None) -> Tensor:
             total = _mul(_mul(total, total), x) if bit == "1" else _mul(total, total)
         return total if other > 0 else _div(1.0, total)
 
-    checked("pow", NUMBERS, input)
-    return by_squaring(input) if input.type in WHOLE and other > 0 else _in_f32("pow", by_squaring)(input)
+    check_operands("pow", NUMBERS, input)
+    return by_squaring(input) if input.type in INT_TYPES and other > 0 else _in_f32("pow", by_squaring)(input)
 
 
 def sign(a: Tensor) -> Tensor:
     """Returns -1, 0 or 1 for each element."""
-    checked("sign", NUMBERS, a)
+    check_operands("sign", NUMBERS, a)
     return _sub(_lt(0, a), _lt(a, 0))
 
 
 def signbit(a: Tensor) -> Tensor:
     """Returns true for each negative element, negative zero included."""
-    checked("signbit", NUMBERS, a, result="i1")
+    check_operands("signbit", NUMBERS, a, result="i1")
     return converted(_is_negative(converted(a, "f32")), "i1")
 
 
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
     """Like `lrelu`, with one slope for each index of the second axis."""
-    checked("prelu", REAL, input)
+    check_operands("prelu", FLOAT_TYPES, input)
     slopes = reshape(weight, [-1, *[1] * (input.dim - 2)])
-    checked("prelu", REAL, input, slopes)
+    check_operands("prelu", FLOAT_TYPES, input, slopes)
     return _where(_lt(input, 0.0), _mul(input, slopes), input)
 
 
 def isfinite(input: Tensor) -> Tensor:
     """Returns true where an element is neither infinite nor NaN."""
-    checked("isfinite", NUMBERS, input, result="i1")
+    check_operands("isfinite", NUMBERS, input, result="i1")
     return converted(_eq(_sub(input, input), 0), "i1")
 
 
 def isnan(input: Tensor) -> Tensor:
     """Returns true where an element is NaN."""
-    checked("isnan", NUMBERS, input, result="i1")
+    check_operands("isnan", NUMBERS, input, result="i1")
     return converted(applied("ne", input, input), "i1")
 
 
 def _triangle(name: str, keeps: str) -> Callable[..., Tensor]:
     def call(input: Tensor, diagonal: SymInt = 0) -> Tensor:
         """Keeps the upper (`triu`) or the lower (`tril`) triangle of each matrix, and zeroes the rest."""
-        checked(name, (*NUMBERS, "i1"), input)
+        check_operands(name, (*NUMBERS, "i1"), input)
         rows, cols = (positions(input.sizes, axis_of(name, dim, input.dim)) for dim in (-2, -1))
         return _where(converted(applied(keeps, _sub(cols, rows), diagonal), input.type), input, 0)
 
-    return described(call, name)
+    return with_name_and_doc(call, name)
 
 
 triu, tril = _triangle("triu", "ge"), _triangle("tril", "le")
@@ -229,7 +229,7 @@ triu, tril = _triangle("triu", "ge"), _triangle("tril", "le")
 
 def one_hot(input: Tensor, num_classes: int) -> Tensor:
     """Adds a last axis that holds 1 at each element's value, and 0 elsewhere."""
-    checked("one_hot", WHOLE, input)
+    check_operands("one_hot", INT_TYPES, input)
     classes = converted(positions((*input.sizes, num_classes), input.dim), input.type)
     return converted(_eq(classes, unsqueeze(input, -1)), "i64")
 

@@ -6,10 +6,17 @@ from typing import Any
 
 from simulator.compiler.staging.errors import describe
 from simulator.frontends.pypto.elementwise import applied, constant, converted
-from simulator.frontends.pypto.settings import own_tiles
-from simulator.frontends.pypto.shaping import mismatch, move, reshape, tiled
+from simulator.frontends.pypto.settings import default_tiles
+from simulator.frontends.pypto.shaping import move, reshape, shape_mismatch, tile_checked
 from simulator.frontends.pypto.state import refuse
-from simulator.frontends.pypto.tensor import Tensor, axis_of, made, operand, require_same_type, require_type
+from simulator.frontends.pypto.tensor import (
+    Tensor,
+    axis_of,
+    new_tensor,
+    operand,
+    require_same_type,
+    require_type,
+)
 
 __all__ = [
     "gather", "index_add", "index_add_", "index_put_", "index_select", "scatter", "scatter_",
@@ -21,14 +28,14 @@ def _indices(op: str, input: Tensor, index: Tensor, dim: int) -> int:
     axis = axis_of(op, dim, operand(op, input).dim)
     require_type(op, index, ("i32", "i64"))
     if index.dim != input.dim or any(index.sizes[a] > input.sizes[a] for a in range(input.dim) if a != axis):
-        raise mismatch(op, input, index)
+        raise shape_mismatch(op, input, index)
     return axis
 
 
 def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """For each element of `index`, takes the element of `input` that it names along `dim`."""
     axis = _indices("gather", input, index, dim)
-    return tiled("gather", made("gather", [input, index], index.sizes, input.type, axis=axis))
+    return tile_checked("gather", new_tensor("gather", [input, index], index.sizes, input.type, axis=axis))
 
 
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
@@ -37,8 +44,8 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     before, after = input.sizes[:axis], input.sizes[axis + 1 :]
     flat = reshape(index, [*(1 for _ in before), -1, *(1 for _ in after)])
     _indices("index_select", input, flat, axis)
-    result = made("gather", [input, flat], (*before, flat.sizes[axis], *after), input.type, axis=axis)
-    return reshape(tiled("index_select", result), [*before, *index.sizes, *after])
+    result = new_tensor("gather", [input, flat], (*before, flat.sizes[axis], *after), input.type, axis=axis)
+    return reshape(tile_checked("index_select", result), [*before, *index.sizes, *after])
 
 
 def scatter(input: Tensor, dim: int, index: Tensor, src: Any, *, reduce: str | None = None) -> Tensor:
@@ -51,9 +58,11 @@ def scatter(input: Tensor, dim: int, index: Tensor, src: Any, *, reduce: str | N
     values = src if isinstance(src, Tensor) else constant("scatter", src, input.type)
     require_same_type("scatter", input, operand("scatter", values))
     if values is src and (src.dim != index.dim or any(map(int.__lt__, src.sizes, index.sizes))):
-        raise mismatch("scatter", index, src)
+        raise shape_mismatch("scatter", index, src)
     how = {"axis": axis, "function": functions[reduce]}
-    return tiled("scatter", made("scatter", [input, index, values], input.sizes, input.type, **how))
+    return tile_checked(
+        "scatter", new_tensor("scatter", [input, index, values], input.sizes, input.type, **how)
+    )
 
 
 def scatter_(input: Tensor, dim: int, index: Tensor, src: Any, *, reduce: str | None = None) -> Tensor:
@@ -80,8 +89,8 @@ def _put_rows(op: str, input: Tensor, axes: int, rows: Tensor, values: Tensor, r
     """Writes one slice of `values` to each row that is named, where the first `axes` number the rows."""
     count, width = prod(rows.sizes), prod(operand(op, input).sizes[axes:])
     if prod(operand(op, values).sizes) != count * width:
-        raise mismatch(op, rows, values)
-    with own_tiles(2):
+        raise shape_mismatch(op, rows, values)
+    with default_tiles(2):
         index = applied("copy", reshape(converted(rows, "i32"), [count, 1]), sizes=(count, width))
         table = scatter(reshape(input, [-1, width]), 0, index, reshape(values, [count, width]), reduce=reduce)
         move(input, reshape(table, input.sizes))

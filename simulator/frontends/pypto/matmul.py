@@ -8,8 +8,8 @@ from simulator.compiler.staging.errors import describe, suggestion
 from simulator.frontends.pypto.elementwise import applied, broadcast, converted
 from simulator.frontends.pypto.settings import Tiles, scoped
 from simulator.frontends.pypto.shaping import swapped
-from simulator.frontends.pypto.state import lacking, refuse
-from simulator.frontends.pypto.tensor import Tensor, ir_type, made, operand, require_type
+from simulator.frontends.pypto.state import refuse, unsupported
+from simulator.frontends.pypto.tensor import Tensor, ir_type, new_tensor, operand, require_type
 from simulator.frontends.pypto.tiling import cube_tile
 from simulator.frontends.pypto.types import VENDOR_TYPES, DataType, ReLuType, TransMode
 from simulator.isa.dtypes import FP8
@@ -55,15 +55,15 @@ def matmul(
     bias, scale = extensions.get("bias_tensor"), extensions.get("scale")
     rectifies = extensions.get("relu_type") is ReLuType.RELU
     if bias is None and not scale and not rectifies:
-        return made("matmul", [left, right], sizes, dtype, **how)
-    result = made("matmul", [left, right], sizes, summed, **how)
+        return new_tensor("matmul", [left, right], sizes, dtype, **how)
+    result = new_tensor("matmul", [left, right], sizes, summed, **how)
     with scoped(vec=Tiles(())):  # The machine's Fixpipe only converts, so the vector cores do the rest.
         if bias is not None:
             if operand("matmul", bias).sizes not in ((1, n), (*sizes[:-2], 1, n)):
                 raise refuse("matmul-bias", n=n, got=str(list(bias.sizes)))
             result = applied("add", result, converted(bias, summed))
         result = applied("max", result, 0) if rectifies else result
-        result = applied("mul", converted(result, "f32"), _short(scale)) if scale else result
+        result = applied("mul", converted(result, "f32"), _with_short_mantissa(scale)) if scale else result
         return converted(result, dtype)
 
 
@@ -71,7 +71,7 @@ def _mode(extensions: dict[str, Any]) -> Any:
     return extensions.get("trans_mode", TransMode.CAST_NONE)
 
 
-def _short(scale: float) -> float:
+def _with_short_mantissa(scale: float) -> float:
     """Fixpipe takes ten bits of a scale's mantissa."""
     (bits,) = struct.unpack("I", struct.pack("f", scale))
     return struct.unpack("f", struct.pack("I", bits & 0xFFFFE000))[0]
@@ -88,7 +88,7 @@ def _check_options(extensions: dict[str, Any], **switches: Any) -> None:
                 "unknown-option", call="extend_params", name=name, help=suggestion(name, _EXTENSIONS)
             )
     if "scale_tensor" in extensions:
-        raise lacking('pypto.matmul(extend_params={"scale_tensor": ...})')
+        raise unsupported('pypto.matmul(extend_params={"scale_tensor": ...})')
 
 
 def _check_types(left: Tensor, right: Tensor, result: str, extensions: dict[str, Any]) -> str:
@@ -100,7 +100,7 @@ def _check_types(left: Tensor, right: Tensor, result: str, extensions: dict[str,
         raise refuse("types-differ", op="matmul", first=left.dtype.name, second=right.dtype.name)
     results = ("f16",) if left.type == "i8" and extensions.get("scale") else _RESULTS[left.type]
     if extensions.get("scale") and left.type != "i8":
-        raise lacking(f'pypto.matmul({left.dtype.name}, extend_params={{"scale": ...}})')
+        raise unsupported(f'pypto.matmul({left.dtype.name}, extend_params={{"scale": ...}})')
     if result not in results:
         names = [VENDOR_TYPES[each].name for each in results]
         raise refuse("matmul-result", operands=left.dtype.name, got=VENDOR_TYPES[result].name, types=names)

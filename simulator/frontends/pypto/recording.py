@@ -9,7 +9,7 @@ from simulator.compiler.ir.arguments import ArgumentSpec, TensorSpec
 from simulator.compiler.ir.program import Program
 from simulator.compiler.staging.builder import active
 from simulator.frontends.pypto.settings import scoped
-from simulator.frontends.pypto.state import KernelState, lacking, refuse
+from simulator.frontends.pypto.state import KernelState, refuse, unsupported
 from simulator.frontends.pypto.tensor import Tensor, ir_type
 
 __all__ = ["function"]
@@ -38,7 +38,7 @@ latest: list[Recording] = []  # at most one
 def function(name: str, *args: Any) -> Iterator[range]:
     """Traces its block as a kernel whose parameters are the tensors given, which need fixed shapes."""
     if active.get():
-        raise lacking("pypto.function(...): pypto.function(...)")
+        raise unsupported("pypto.function(...): pypto.function(...)")
     latest.clear()
     state, parameters = KernelState(name), dict[str, Tensor]()
     tensors = [each for each in args if isinstance(each, Tensor)]
@@ -47,10 +47,10 @@ def function(name: str, *args: Any) -> Iterator[range]:
             for position, tensor in enumerate(tensors):
                 shape = tensor.shape if tensor.data is None else [*tensor.data.shape] or [1]
                 if not all(isinstance(size, int) and size >= 0 for size in shape):
-                    raise lacking(f"pypto.function({tensor!r})")
+                    raise unsupported(f"pypto.function({tensor!r})")
                 label = tensor.name if tensor.name not in ("", *parameters) else f"tensor_{position}"
                 parameters[label] = tensor.become_argument(label, tuple(shape), ir_type(tensor.dtype))
-            yield range(1)  # The vendor's can be looped over, once for each way through the block.
+            yield range(1)  # Scripts loop over the vendor's result, once for each path.
             if state.loops:
                 raise refuse("loop-left")
     finally:

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from math import prod as product
 
 from simulator.frontends.pypto.elementwise import (
+    FLOAT_TYPES,
     NUMBERS,
-    REAL,
     applied,
-    checked,
+    check_operands,
     converted,
-    described,
     narrowed,
     widened,
+    with_name_and_doc,
 )
 from simulator.frontends.pypto.shaping import assemble, clone, reshape, view
-from simulator.frontends.pypto.tensor import Tensor, axis_of, made, operand
+from simulator.frontends.pypto.tensor import Tensor, axis_of, new_tensor, operand
 from simulator.frontends.pypto.tiling import check_reduction_tile
 from simulator.isa.dtypes import size_of
 
@@ -23,12 +23,12 @@ __all__ = ["amax", "amin", "cumprod", "cumsum", "prod", "rms_norm", "softmax", "
 
 def reduced(function: str, input: Tensor, axis: int, label: str = "reduce") -> Tensor:
     """Keeps the axis. Narrow types are reduced in 32 bits, and rounded once."""
-    if input.type in REAL:
+    if input.type in FLOAT_TYPES:
         wide = widened(input)
     else:
         wide = input if size_of(input.type) >= 4 else converted(input, "i32")
     sizes = (*input.sizes[:axis], 1, *input.sizes[axis + 1 :])
-    result = made("reduce", [wide], sizes, wide.type, function=function, axis=axis, label=label)
+    result = new_tensor("reduce", [wide], sizes, wide.type, function=function, axis=axis, label=label)
     return narrowed(result, input.type)
 
 
@@ -38,7 +38,7 @@ def _reduced_by(op: str, function: str, input: Tensor, dim: int) -> Tensor:
     return reduced(function, input, axis, op)
 
 
-def without(result: Tensor, axes: Sequence[int]) -> Tensor:
+def drop_axes(result: Tensor, axes: Sequence[int]) -> Tensor:
     dropped = {axis % result.dim for axis in axes}
     return reshape(result, [size for axis, size in enumerate(result.sizes) if axis not in dropped] or [1])
 
@@ -46,39 +46,39 @@ def without(result: Tensor, axes: Sequence[int]) -> Tensor:
 def _reduction(op: str, function: str) -> Callable[..., Tensor]:
     def call(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
         """Reduces one axis, which `keepdim` keeps with size 1."""
-        checked(op, NUMBERS, input)
+        check_operands(op, NUMBERS, input)
         result = _reduced_by(op, function, input, dim)
-        return result if keepdim else without(result, [dim])
+        return result if keepdim else drop_axes(result, [dim])
 
-    return described(call, op)
+    return with_name_and_doc(call, op)
 
 
 sum, prod = _reduction("sum", "add"), _reduction("prod", "mul")
 amax, amin = _reduction("amax", "max"), _reduction("amin", "min")
 
 
-def _running(op: str, function: str) -> Callable[..., Tensor]:
+def _cumulative(op: str, function: str) -> Callable[..., Tensor]:
     def call(input: Tensor, dim: int) -> Tensor:
         """Returns the running sum (`cumsum`) or product (`cumprod`) along an axis. Integers give i64."""
-        checked(op, NUMBERS, input)
+        check_operands(op, NUMBERS, input)
         axis, origin = axis_of(op, dim, input.dim), [0] * input.dim
-        total = clone(converted(input, "f32" if input.type in REAL else "i64"))
-        # Each level doubles the number of elements that each one has taken in.
+        total = clone(converted(input, "f32" if input.type in FLOAT_TYPES else "i64"))
+        # Each level doubles the number of inputs that each element has combined.
         for level in range((input.sizes[axis] - 1).bit_length()):
             shift = [2**level * (each == axis) for each in range(input.dim)]
             rest = [size - skipped for size, skipped in zip(input.sizes, shift, strict=True)]
             assemble(applied(function, view(total, rest, shift), view(total, rest, origin)), shift, total)
-        return converted(total, input.type) if input.type in REAL else total
+        return converted(total, input.type) if input.type in FLOAT_TYPES else total
 
-    return described(call, op)
+    return with_name_and_doc(call, op)
 
 
-cumsum, cumprod = _running("cumsum", "add"), _running("cumprod", "mul")
+cumsum, cumprod = _cumulative("cumsum", "add"), _cumulative("cumprod", "mul")
 
 
 def softmax(input: Tensor, dim: int) -> Tensor:
-    """Returns the softmax along an axis, worked in f32."""
-    checked("softmax", REAL, input)
+    """Returns the softmax along an axis, computed in f32."""
+    check_operands("softmax", FLOAT_TYPES, input)
     x = converted(input, "f32")
     powers = applied("exp", applied("sub", x, _reduced_by("softmax", "max", x, dim)))
     return converted(applied("div", powers, _reduced_by("softmax", "add", powers, dim)), input.type)
@@ -86,7 +86,7 @@ def softmax(input: Tensor, dim: int) -> Tensor:
 
 def rms_norm(input: Tensor, gamma: Tensor | None = None, epsilon: float = 1e-6) -> Tensor:
     """Divides by the root mean square along the last axis, and multiplies by `gamma`."""
-    checked("rms_norm", REAL, input)
+    check_operands("rms_norm", FLOAT_TYPES, input)
     x = converted(input, "f32")
     mean = _reduced_by("rms_norm", "add", applied("mul", applied("mul", x, x), 1 / x.sizes[-1]), -1)
     result = applied("div", x, applied("sqrt", applied("add", mean, epsilon)))
@@ -99,7 +99,7 @@ def var(
     input: Tensor, dim: int | Sequence[int] | None = None, correction: float = 1, keepdim: bool = False
 ) -> Tensor:
     """Returns the variance over some axes, or over all."""
-    checked("var", REAL, input)
+    check_operands("var", FLOAT_TYPES, input)
     dims = [dim] if isinstance(dim, int) else dim or range(input.dim)
     axes = sorted({axis_of("var", each, input.dim) for each in dims})
     count = product(input.sizes[axis] for axis in axes)
@@ -112,4 +112,4 @@ def var(
     x = converted(input, "f32")
     deviations = applied("sub", x, total(x, count))
     result = converted(total(applied("mul", deviations, deviations), count - correction), input.type)
-    return result if keepdim else without(result, axes)
+    return result if keepdim else drop_axes(result, axes)

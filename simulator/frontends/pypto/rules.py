@@ -1,4 +1,4 @@
-"""What the vendor's parser makes of the statements of a kernel. Undecorated helpers are plain Python."""
+"""How the vendor's parser treats the statements of a kernel. Undecorated helpers are plain Python."""
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
@@ -15,11 +15,11 @@ from simulator.frontends.pypto.tensor import Tensor
 
 _PARSED = (
     *(ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Assert, ast.Delete, ast.Pass, ast.For, ast.If),
-    ast.Raise,  # It is an error either way, and the kernel's own message says more.
+    ast.Raise,  # The vendor refuses it, but running it shows the kernel's own, clearer message.
 )
 
 
-def _extreme(plain: Callable[..., Any]) -> Callable[..., Any]:
+def _min_or_max(plain: Callable[..., Any]) -> Callable[..., Any]:
     """Releases after 0.2.0 take Python's `min` and `max` of run-time integers, and their examples do so."""
 
     def call(*args: Any, **keywords: Any) -> Any:
@@ -30,10 +30,10 @@ def _extreme(plain: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-_EXTREMES = {"min": _extreme(min), "max": _extreme(max)}
+_EXTREMES = {"min": _min_or_max(min), "max": _min_or_max(max)}
 
 
-class Rules(Interpreter):
+class PyptoInterpreter(Interpreter):
     rerouted = frozenset()
 
     def block(self, statements: Sequence[ast.stmt]) -> Jump | None:

@@ -58,13 +58,13 @@ def scoped(**changes: Any) -> Iterator[None]:
         del _scopes[depth:]
 
 
-def own_tiles(rank: int) -> AbstractContextManager[None]:
-    """For the steps of an op that have other shapes than the op, so that the kernel's tile does not fit."""
+def default_tiles(rank: int) -> AbstractContextManager[None]:
+    """Sets a default tile for an op's inner steps, whose shapes the kernel's tile does not fit."""
     return scoped(vec=Tiles((*(1,) * rank, 32, 128)[-rank:]))
 
 
 def open_scope() -> None:
-    """For a generator, which may be left suspended. The enclosing `scoped` then closes what it opened."""
+    """Opens a scope in a generator. If that is never resumed, the enclosing `scoped` closes the scope."""
     _scopes.append(dict(_scopes[-1]))
 
 

@@ -7,15 +7,15 @@ from typing import Any
 from simulator.compiler.staging.errors import describe
 from simulator.compiler.staging.folding import Value
 from simulator.frontends.pypto.elementwise import applied, broadcast, constant, converted
-from simulator.frontends.pypto.state import lacking, refuse, state
-from simulator.frontends.pypto.symbolic import SymInt, fixed, ir_value
+from simulator.frontends.pypto.state import refuse, state, unsupported
+from simulator.frontends.pypto.symbolic import SymInt, ir_value, static_size
 from simulator.frontends.pypto.tensor import (
     Shape,
     Tensor,
     axis_of,
     checked_shape,
     ir_type,
-    made,
+    new_tensor,
     operand,
     require_same_type,
 )
@@ -36,12 +36,12 @@ def _per_axis(op: str, parameter: str, numbers: Any, rank: int) -> list[Value]:
     return [ir_value(number) for number in numbers]
 
 
-def mismatch(op: str, first: Tensor, second: Tensor | Shape) -> Exception:
+def shape_mismatch(op: str, first: Tensor, second: Tensor | Shape) -> Exception:
     other = second.sizes if isinstance(second, Tensor) else second
     return refuse("shapes-differ", op=op, first=str(list(first.sizes)), second=str(list(other)))
 
 
-def tiled(op: str, result: Tensor) -> Tensor:
+def tile_checked(op: str, result: Tensor) -> Tensor:
     check_vector_tile(op, [], (result.sizes, result.type))
     return result
 
@@ -56,14 +56,14 @@ def view(
 ) -> Tensor:
     """Returns the part of a tensor at `offsets`. Where it overruns an edge, only what exists is valid."""
     if dtype is not None:
-        raise lacking("pypto.view(dtype=...)")
+        raise unsupported("pypto.view(dtype=...)")
     rank = operand("view", input).dim
     _per_axis("view", "shape", shape, rank)
     sizes = checked_shape(shape)
     args = _per_axis("view", "offsets", offsets, rank) + _per_axis(
         "view", "valid_shape", valid_shape or sizes, rank
     )
-    return made("view", [input], sizes, input.type, args=args, label=input.name)
+    return new_tensor("view", [input], sizes, input.type, args=args, label=input.name)
 
 
 def assemble(*args: Any, parallel: bool = False) -> None:
@@ -71,7 +71,7 @@ def assemble(*args: Any, parallel: bool = False) -> None:
     *parts, target = args
     for source, offsets in parts[0] if len(parts) == 1 else [parts]:
         if operand("assemble", source).dim != operand("assemble", target).dim:
-            raise mismatch("assemble", source, target)
+            raise shape_mismatch("assemble", source, target)
         _require_storable(source, target)
         target.emit("assemble", [source], _per_axis("assemble", "offsets", offsets, target.dim))
 
@@ -85,7 +85,7 @@ def move(target: Tensor, source: Tensor) -> None:
     operand("move", source)
     if target.is_argument:
         _require_storable(source, target)
-        # A view that overruns an edge may be larger. Whether its valid part fits shows only later.
+        # A view that overruns an edge may be larger. Lowering checks that its valid part fits.
         covers = source.dim == target.dim and all(map(int.__ge__, source.sizes, target.sizes))
         if not covers and prod(source.sizes) != prod(target.sizes):
             sizes = {"wanted": str(list(target.sizes)), "got": str(list(source.sizes))}
@@ -104,20 +104,20 @@ def move(target: Tensor, source: Tensor) -> None:
 
 def clone(input: Tensor) -> Tensor:
     """Returns a tensor of its own with the same values."""
-    return made("move", [operand("clone", input)], input.sizes, input.type, label=input.name)
+    return new_tensor("move", [operand("clone", input)], input.sizes, input.type, label=input.name)
 
 
 def reshape(
     input: Tensor, shape: Sizes, *, valid_shape: Sizes | None = None, inplace: bool = False
 ) -> Tensor:
     """Returns the same elements in another shape. With `inplace`, writing to it writes to `input`."""
-    count, sizes = prod(operand("reshape", input).sizes), [fixed(size) for size in shape]
+    count, sizes = prod(operand("reshape", input).sizes), [static_size(size) for size in shape]
     if sizes.count(-1) == 1 and 0 not in sizes:
         sizes[sizes.index(-1)] = count // -prod(sizes)
     if prod(sizes) != count:
-        raise mismatch("reshape", input, tuple(sizes))
+        raise shape_mismatch("reshape", input, tuple(sizes))
     args = _per_axis("reshape", "valid_shape", valid_shape, len(sizes)) if valid_shape else []
-    result = made(
+    result = new_tensor(
         "reshape", [input], tuple(sizes), input.type, args=args, alias=bool(inplace), label=input.name
     )
     result.is_argument = bool(inplace) and input.is_argument
@@ -132,7 +132,7 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 
 def _permuted(input: Tensor, axes: list[int]) -> Tensor:
     sizes = tuple(input.sizes[axis] for axis in axes)
-    return made("transpose", [input], sizes, input.type, axes=tuple(axes), label=input.name)
+    return new_tensor("transpose", [input], sizes, input.type, axes=tuple(axes), label=input.name)
 
 
 def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
@@ -140,7 +140,7 @@ def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
     axes = [axis_of("permute", dim, operand("permute", input).dim) for dim in dims]
     if sorted(axes) != [*range(input.dim)]:
         raise refuse("per-axis", op="permute", parameter="dims", rank=input.dim)
-    return tiled("permute", _permuted(input, axes))
+    return tile_checked("permute", _permuted(input, axes))
 
 
 def swapped(input: Tensor, dim0: int, dim1: int) -> Tensor:
@@ -152,16 +152,16 @@ def swapped(input: Tensor, dim0: int, dim1: int) -> Tensor:
 
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Swaps two axes."""
-    return tiled("transpose", swapped(operand("transpose", input), dim0, dim1))
+    return tile_checked("transpose", swapped(operand("transpose", input), dim0, dim1))
 
 
 def expand_clone(input: Tensor, shape: Sizes, *, valid_shape: Sizes | None = None) -> Tensor:
     """Repeats a tensor along its axes of size 1."""
     sizes = checked_shape(shape)
     if broadcast("expand_clone", [operand("expand_clone", input).sizes, sizes]) != sizes:
-        raise mismatch("expand_clone", input, sizes)
+        raise shape_mismatch("expand_clone", input, sizes)
     args = _per_axis("expand_clone", "valid_shape", valid_shape, len(sizes)) if valid_shape else []
-    return tiled("expand_clone", applied("copy", input, sizes=sizes, args=args))
+    return tile_checked("expand_clone", applied("copy", input, sizes=sizes, args=args))
 
 
 def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
@@ -172,9 +172,9 @@ def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     sizes, offsets = list(first.sizes), [0] * first.dim
     for other in others:
         if other.dim != first.dim or any(other.sizes[a] != sizes[a] for a in range(first.dim) if a != axis):
-            raise mismatch("concat", first, other)
+            raise shape_mismatch("concat", first, other)
         sizes[axis] += other.sizes[axis]
-    result = tiled("concat", Tensor(sizes, first.dtype, "concat"))
+    result = tile_checked("concat", Tensor(sizes, first.dtype, "concat"))
     for each in tensors:
         assemble(each, offsets, result)
         offsets[axis] += each.sizes[axis]
@@ -188,7 +188,7 @@ def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float = 0.0) -> Tensor:
     """Adds a border. `pad` gives the amounts before and after each axis, the last axis first."""
     if mode != "constant":
-        raise lacking(f"pypto.pad(mode={describe(mode)})")
+        raise unsupported(f"pypto.pad(mode={describe(mode)})")
     amounts = [0] * (2 * operand("pad", input).dim - len(pad)) + list(pad)[::-1]
     sizes = [size + sum(amounts[2 * axis : 2 * axis + 2]) for axis, size in enumerate(input.sizes)]
     result = full(sizes, float(value) if isinstance(value, str) else value, input.dtype)
@@ -205,7 +205,7 @@ def full(size: Sizes, fill_value: Any, dtype: DataType, *, valid_shape: Sizes | 
     """Returns a tensor with one value throughout."""
     sizes = checked_shape(size)
     valid = _per_axis("full", "valid_shape", valid_shape or sizes, len(sizes))
-    return tiled("full", constant("full", fill_value, ir_type(dtype), sizes, valid))
+    return tile_checked("full", constant("full", fill_value, ir_type(dtype), sizes, valid))
 
 
 def _filled(value: int, size: tuple[Any, ...], dtype: DataType | None) -> Tensor:
@@ -225,7 +225,7 @@ def ones(*size: Any, dtype: DataType | None = None) -> Tensor:
 
 def positions(sizes: Shape, axis: int) -> Tensor:
     """Returns each element's index along one axis."""
-    return made("range", [], sizes, "i32", axis=axis)
+    return new_tensor("range", [], sizes, "i32", axis=axis)
 
 
 def arange(*args: float) -> Tensor:
@@ -234,5 +234,5 @@ def arange(*args: float) -> Tensor:
     whole = all(isinstance(number, int) for number in args)
     dtype = "f32" if not whole else "i32" if max(map(abs, args)) < 2**31 else "i64"
     count = -((start - end) // step) if whole else ceil((end - start) / step)
-    steps = converted(tiled("arange", positions((int(count),), 0)), dtype)
+    steps = converted(tile_checked("arange", positions((int(count),), 0)), dtype)
     return applied("add", applied("mul", steps, step), start)

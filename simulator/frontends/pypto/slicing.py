@@ -3,7 +3,7 @@
 from typing import Any
 
 from simulator.frontends.pypto import indexing, shaping
-from simulator.frontends.pypto.state import lacking, refuse
+from simulator.frontends.pypto.state import refuse, unsupported
 from simulator.frontends.pypto.symbolic import SymInt, node_of
 from simulator.frontends.pypto.tensor import Tensor, operand
 
@@ -28,14 +28,14 @@ def write(tensor: Tensor, key: Any, value: Tensor) -> None:
     if _is_everything(key):
         return shaping.move(tensor, value)
     if isinstance(key, slice) and isinstance(key.stop, Tensor):
-        raise lacking("Tensor[dim:index] = ...")
+        raise unsupported("Tensor[dim:index] = ...")
     parts = _by_axis(tensor, key)
     starts = []
     for part, size in zip(parts, tensor.shape, strict=True):
         if not isinstance(part, slice):
             starts.append(part)
         elif part.start is not None:
-            starts.append(part.start)  # As with the vendor, the value alone says how much is written.
+            starts.append(part.start)  # As with the vendor, the value's size is what is written.
         elif part.stop is None or node_of(part.stop) == node_of(size):
             starts.append(0)
         else:  # The vendor would start at `stop - size`, in front of the tensor.
@@ -60,7 +60,7 @@ def _by_axis(tensor: Tensor, key: Any) -> list[Any]:
     if len(parts) != rank or not all(plain):
         raise refuse("subscript", name=tensor.name, rank=rank)
     if not any(isinstance(part, slice) for part in parts):
-        raise lacking("Tensor[i, j] (GetTensorData, SetTensorData)")
+        raise unsupported("Tensor[i, j] (GetTensorData, SetTensorData)")
 
     def counted(index: Any, size: SymInt) -> Any:
         return index + size if isinstance(index, int) and index < 0 else index

@@ -4,12 +4,12 @@ from math import inf, prod
 from typing import Any
 
 from simulator.compiler.staging.errors import describe
-from simulator.frontends.pypto.elementwise import REAL, applied, checked, converted
+from simulator.frontends.pypto.elementwise import FLOAT_TYPES, applied, check_operands, converted
 from simulator.frontends.pypto.indexing import gather, scatter
-from simulator.frontends.pypto.reductions import reduced, without
-from simulator.frontends.pypto.settings import own_tiles
+from simulator.frontends.pypto.reductions import drop_axes, reduced
+from simulator.frontends.pypto.settings import default_tiles
 from simulator.frontends.pypto.shaping import concat, positions, unsqueeze
-from simulator.frontends.pypto.state import lacking, refuse
+from simulator.frontends.pypto.state import refuse, unsupported
 from simulator.frontends.pypto.tensor import Tensor, axis_of
 
 __all__ = ["argmax", "argmin", "argsort", "topk"]
@@ -18,17 +18,17 @@ _MAX_PAIRS = 2**22  # `argsort` compares each element with every other along its
 
 
 def _keys(op: str, input: Tensor, dim: int | None, largest: bool) -> tuple[Tensor, int]:
-    """Returns numbers of which the one that comes first is the largest, and the axis."""
-    checked(op, (*REAL, "i8", "u8", "i16", "i32"), input)
-    keys = converted(input, "f32" if input.type in REAL else "i32")
-    if input.type in REAL:
+    """Returns sort keys, where a larger key comes earlier, and the axis."""
+    check_operands(op, (*FLOAT_TYPES, "i8", "u8", "i16", "i32"), input)
+    keys = converted(input, "f32" if input.type in FLOAT_TYPES else "i32")
+    if input.type in FLOAT_TYPES:
         keys = applied("where", applied("eq", keys, keys), keys, inf)
     axis = axis_of(op, -1 if dim is None else dim, input.dim)
-    return keys if largest else applied("neg" if input.type in REAL else "not", keys), axis
+    return keys if largest else applied("neg" if input.type in FLOAT_TYPES else "not", keys), axis
 
 
-def _first_best(keys: Tensor, axis: int, free: Tensor | None = None) -> Tensor:
-    """`free` is 1 at the places that count."""
+def _first_largest(keys: Tensor, axis: int, free: Tensor | None = None) -> Tensor:
+    """Returns the index of the first largest key, among the places where `free` is 1."""
     if free is not None:
         keys = applied("where", converted(free, keys.type), keys, -(2**31) if keys.type == "i32" else -inf)
     best = applied("eq", keys, reduced("max", keys, axis))
@@ -38,14 +38,14 @@ def _first_best(keys: Tensor, axis: int, free: Tensor | None = None) -> Tensor:
 
 def argmax(input: Tensor, dim: int = -1, keepdim: bool = False) -> Tensor:
     """Returns where the largest element lies along an axis."""
-    result = _first_best(*_keys("argmax", input, dim, True))
-    return result if keepdim else without(result, [dim])
+    result = _first_largest(*_keys("argmax", input, dim, True))
+    return result if keepdim else drop_axes(result, [dim])
 
 
 def argmin(input: Tensor, dim: int = -1, keepdim: bool = False) -> Tensor:
     """Returns where the smallest element lies along an axis."""
-    result = _first_best(*_keys("argmin", input, dim, False))
-    return result if keepdim else without(result, [dim])
+    result = _first_largest(*_keys("argmin", input, dim, False))
+    return result if keepdim else drop_axes(result, [dim])
 
 
 def topk(
@@ -55,12 +55,12 @@ def topk(
     keys, axis = _keys("topk", input, dim, largest)
     if not isinstance(k, int) or not 1 <= k <= input.sizes[axis]:
         raise refuse("choice", op="topk", parameter="k", got=describe(k), choices=[f"1..{input.sizes[axis]}"])
-    with own_tiles(input.dim):
-        places, free = [_first_best(keys, axis)], None
+    with default_tiles(input.dim):
+        places, free = [_first_largest(keys, axis)], None
         while len(places) < k:
             others = applied("ne", positions(keys.sizes, axis), places[-1])
             free = others if free is None else applied("mul", free, others)
-            places.append(_first_best(keys, axis, free))
+            places.append(_first_largest(keys, axis, free))
         index = concat(places, axis)
         return gather(input, axis, index), index
 
@@ -70,12 +70,12 @@ def argsort(input: Tensor, dim: int | None = None, descending: bool = False) -> 
     keys, axis = _keys("argsort", input, dim, descending)
     pairs = (*keys.sizes[: axis + 1], *keys.sizes[axis:])
     if prod(pairs) > _MAX_PAIRS:
-        raise lacking(f"pypto.argsort({list(keys.sizes)})")
-    with own_tiles(input.dim + 1):
+        raise unsupported(f"pypto.argsort({list(keys.sizes)})")
+    with default_tiles(input.dim + 1):
         theirs, mine = unsqueeze(keys, axis + 1), unsqueeze(keys, axis)
         earlier = applied("lt", positions(pairs, axis), positions(pairs, axis + 1))
         ahead = applied(
             "where", converted(earlier, keys.type), applied("ge", theirs, mine), applied("gt", theirs, mine)
         )
-        ranks = converted(without(reduced("add", ahead, axis), [axis]), "i32")
+        ranks = converted(drop_axes(reduced("add", ahead, axis), [axis]), "i32")
         return scatter(ranks, axis, ranks, positions(keys.sizes, axis))

@@ -9,14 +9,14 @@ from simulator.errors import KernelError
 CHIP = "ascend950"
 
 
-class Paths:
-    """The branches of one loop's body. As with the vendor, the body is traced once for each way through."""
+class BranchPaths:
+    """The branches of one loop's body. As with the vendor, the body is traced once for each path."""
 
     def __init__(self) -> None:
         self.taken: dict[Any, bool] = {}  # by condition, in the order met
 
     def advance(self) -> bool:
-        """Moves to the next way, and says whether there is one."""
+        """Moves to the next path, and says whether there is one."""
         while self.taken:
             condition, truth = self.taken.popitem()
             if truth:
@@ -30,7 +30,7 @@ class KernelState(Builder):
         super().__init__(name, "pypto", CHIP)
         self.tensors = 0
         self.sizes: dict[str, int] = {}  # of the dynamic axes: each launch is compiled for its own shapes
-        self.loops: list[Paths] = []
+        self.loops: list[BranchPaths] = []
 
 
 def state() -> KernelState:
@@ -41,5 +41,5 @@ def refuse(variant: str, /, **fields: Any) -> KernelError:
     return reject(f"invalid-kernel.pypto-{variant}", **fields)
 
 
-def lacking(feature: str) -> KernelError:
+def unsupported(feature: str) -> KernelError:
     return reject("unsupported.pypto", feature=feature)

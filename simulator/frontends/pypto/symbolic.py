@@ -52,9 +52,9 @@ class SymbolicScalar:
 
     @classmethod
     def of(cls, node: Node) -> "SymbolicScalar":
-        made = cls()
-        made.node = node
-        return made
+        scalar = cls()
+        scalar.node = node
+        return scalar
 
     def is_concrete(self) -> bool:
         return isinstance(self.node, int)
@@ -142,10 +142,10 @@ def leaves(node: Node) -> Iterator[str]:
 
 
 def ir_value(number: SymInt) -> Value:
-    return _emitted(node_of(number))
+    return _emit_node(node_of(number))
 
 
-def _emitted(node: Node) -> Value:
+def _emit_node(node: Node) -> Value:
     builder = state()
     if isinstance(node, int):
         if wrap(node, "i32") != node:
@@ -159,10 +159,10 @@ def _emitted(node: Node) -> Value:
         if node[1] not in builder.sizes:
             raise refuse("unbound-symbol", name=node[1])
         return builder.constant(builder.sizes[node[1]], "i32")
-    return builder.convert(builder.binary(node[0], _emitted(node[1]), _emitted(node[2])), "i32")
+    return builder.convert(builder.binary(node[0], _emit_node(node[1]), _emit_node(node[2])), "i32")
 
 
-def fixed(number: SymInt) -> int:
+def static_size(number: SymInt) -> int:
     """Returns a size. It may be written with a loop's index only if that cancels out."""
     terms = _terms(node_of(number))
     if not any(factor for term, factor in terms.items() if term != 1):

@@ -10,8 +10,8 @@ from simulator.compiler.staging.builder import Scope, active
 from simulator.compiler.staging.errors import describe, here
 from simulator.compiler.staging.folding import Value
 from simulator.frontends.pypto.settings import fusion_scope, setting
-from simulator.frontends.pypto.state import lacking, refuse, state
-from simulator.frontends.pypto.symbolic import SymbolicScalar, SymInt, fixed
+from simulator.frontends.pypto.state import refuse, state, unsupported
+from simulator.frontends.pypto.symbolic import SymbolicScalar, SymInt, static_size
 from simulator.frontends.pypto.types import IR_TYPES, VENDOR_TYPES, DataType, TileOpFormat
 
 __all__ = ["Tensor", "tensor"]
@@ -61,7 +61,7 @@ class Tensor:
     def require_fit(self, name: str, shape: Shape, type: str) -> None:
         """Refuses an argument that contradicts this annotation."""
         if self.format is not TileOpFormat.TILEOP_ND or type not in VENDOR_TYPES:
-            raise lacking(str(self.format) if type in VENDOR_TYPES else type)
+            raise unsupported(str(self.format) if type in VENDOR_TYPES else type)
         is_open = not self.declared or self.declared[-1] is ...
         sizes = [size for size in self.declared if size is not ...]
         fits = (len(sizes) <= len(shape) if is_open else len(sizes) == len(shape)) and all(
@@ -147,7 +147,7 @@ class Tensor:
 tensor = Tensor
 
 
-def made(op: str, inputs: Sequence[Tensor], sizes: Shape, type: str, /, **attrs: Any) -> Tensor:
+def new_tensor(op: str, inputs: Sequence[Tensor], sizes: Shape, type: str, /, **attrs: Any) -> Tensor:
     return Tensor().define(op, inputs, sizes, type, **attrs)
 
 
@@ -158,7 +158,7 @@ def operand(op: str, value: Any) -> Tensor:
     if value.number is None:
         raise refuse("empty-tensor", op=op)
     if value.format is not TileOpFormat.TILEOP_ND:
-        raise lacking(str(value.format))
+        raise unsupported(str(value.format))
     return value
 
 
@@ -166,12 +166,12 @@ def ir_type(dtype: Any) -> str:
     if not isinstance(dtype, DataType):
         raise refuse("not-a-dtype", got=describe(dtype))
     if not (short := IR_TYPES.get(dtype)):
-        raise lacking(dtype.name)
+        raise unsupported(dtype.name)
     return short
 
 
 def checked_shape(shape: Sequence[SymInt]) -> Shape:
-    sizes = tuple(map(fixed, shape))
+    sizes = tuple(map(static_size, shape))
     if not (0 < len(sizes) <= MAX_RANK and min(sizes) > 0 and prod(sizes) <= MAX_ELEMENTS):
         raise refuse("shape", shape=str(list(sizes))[:100], rank=MAX_RANK)
     return sizes

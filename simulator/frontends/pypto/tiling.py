@@ -1,4 +1,4 @@
-"""The vendor's rules for tile shapes. As there, a shape is judged by the op that uses it, cut to its size."""
+"""The vendor's rules for tile shapes. A tile is checked when an op uses it, cropped to that op's size."""
 
 from collections.abc import Sequence
 from math import prod
@@ -20,7 +20,7 @@ _SPACES = CHIPS[CHIP].spaces
 
 
 def _fault(key: str, tiles: Tiles, **fields: Any) -> KernelError:
-    """It lies where the shapes were set, and has a note on the op that they do not suit."""
+    """Returns an error at the line that set the shapes, with a note at the op that they do not suit."""
     note = Note("pypto-tile-used", fields, here())
     return KernelError(Diagnostic(key, fields, tiles.location or here(), (note,)))
 

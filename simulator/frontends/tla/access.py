@@ -1,4 +1,4 @@
-"""Between UB and the registers: loads, stores and gathers."""
+"""Loads, stores and gathers, which move data between UB and the registers."""
 
 from collections.abc import Collection
 from typing import Any
@@ -159,7 +159,7 @@ def _elements(tile: TensorBase) -> Index:
 
 
 def _valid_lanes(tile: TensorBase) -> int | None:
-    """Returns the elements that the compiler takes a tile to hold. It does not crop a 1-D tile."""
+    """Returns how many elements the vendor's compiler assumes in a tile. It does not crop a 1-D tile."""
     rows, cols = declared_size(tile)
     count = rows * cols
     if isinstance(count, int) and count > lanes_of(tile.dtype):

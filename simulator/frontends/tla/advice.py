@@ -1,4 +1,4 @@
-"""Better words for the exceptions that a near miss of the vocabulary raises in Python."""
+"""Hints for the Python exceptions that a slightly wrong name or keyword of `tla` raises."""
 
 import inspect
 import re
@@ -11,7 +11,7 @@ from simulator.errors import KernelError
 from simulator.frontends.tla.state import is_ours, refuse, state
 
 # What other array languages have, and how it is written here.
-_FOREIGN = {
+_EQUIVALENTS = {
     "relu": "tla.max(v, 0.0)",
     "clamp": "tla.min(tla.max(v, low), high)",
     "clip": "tla.min(tla.max(v, low), high)",
@@ -27,13 +27,13 @@ _FOREIGN = {
 _KEYWORD = re.compile(r"([\w.]+?)(?:\.__init__)?\(\) got an unexpected keyword argument '(\w+)'")
 
 
-def improved(error: BaseException, plain: KernelError) -> KernelError:
-    """Returns a diagnostic that knows the vocabulary, or else the plain one."""
+def with_vocabulary_hint(error: BaseException, plain: KernelError) -> KernelError:
+    """Returns the plain diagnostic, or a more helpful one that names the right `tla` spelling."""
     at = plain.diagnostic.location
     if isinstance(error, AttributeError) and error.name and is_ours(error.obj):
         name, fields = error.name, plain.diagnostic.fields
         owner = fields["owner"].removeprefix("simulator.frontends.")
-        spellings = [_FOREIGN[name]] if name in _FOREIGN else []
+        spellings = [_EQUIVALENTS[name]] if name in _EQUIVALENTS else []
         if isinstance(error.obj, ModuleType | type):
             spellings += [path for path, _ in _vocabulary(name) if not path.startswith("tla.Tensor.")]
         hint = Note("staging-did-you-mean", {"name": spellings[0]}) if spellings else plain.diagnostic.help

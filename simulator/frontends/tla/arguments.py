@@ -15,7 +15,7 @@ from simulator.isa.dtypes import size_of
 from simulator.isa.layouts import LINEAR
 
 
-def _withheld(member: str) -> Any:
+def _hidden_from_kernels(member: str) -> Any:
     def get(tensor: Tensor) -> Any:
         if not sys._getframe(1).f_globals.get("__name__", "").startswith("simulator."):
             raise refuse("dynamic-member", name=tensor._name, member=member)
@@ -25,10 +25,10 @@ def _withheld(member: str) -> Any:
 
 
 class DynamicArgument(Tensor):
-    """The vendor hands a kernel a stand-in for such a tensor, which lacks these members. Its tiles do not."""
+    """An argument with a run-time size. As with the vendor, only its tiles have these members."""
 
-    dtype, element_type, coord = map(_withheld, ("dtype", "element_type", "coord"))
-    layout_tag, addrspace, memspace = map(_withheld, ("layout_tag", "addrspace", "memspace"))
+    dtype, element_type, coord = map(_hidden_from_kernels, ("dtype", "element_type", "coord"))
+    layout_tag, addrspace, memspace = map(_hidden_from_kernels, ("layout_tag", "addrspace", "memspace"))
 
 
 def argument(state: KernelState, name: str, spec: ArgumentSpec, at: Location) -> Any:

@@ -40,7 +40,7 @@ class CallChecker(ast.NodeVisitor):
             return self.names.get(node.id, _UNKNOWN)
         if isinstance(node, ast.Attribute):
             owner = self._resolve(node.value)
-            if isinstance(owner, ModuleType) and is_ours(owner):  # the vendor's resolves only this one early
+            if isinstance(owner, ModuleType) and is_ours(owner):  # The vendor resolves only `Tensor`.
                 return Tensor if node.attr == "Tensor" else _UNKNOWN
             return _UNKNOWN if owner is _UNKNOWN else inspect.getattr_static(owner, node.attr, _UNKNOWN)
         return _LITERALS.get(type(node), _UNKNOWN)
@@ -80,12 +80,12 @@ class CallChecker(ast.NodeVisitor):
 
     def visit_Call(self, node: ast.Call) -> None:
         callee = self._resolve(node.func)
-        if callee is not _UNKNOWN and (variant := self._objection(callee, node)):
+        if callee is not _UNKNOWN and (variant := self._broken_rule(callee, node)):
             raise refuse(variant, at=(Line(self.file, node.lineno),), name=ast.unparse(node.func))
         for argument in (*node.args, *node.keywords):
             self.visit(argument)
 
-    def _objection(self, callee: Any, node: ast.Call) -> str | None:
+    def _broken_rule(self, callee: Any, node: ast.Call) -> str | None:
         if isinstance(callee, TlaJitFunction):
             return "kernel-call"
         if isinstance(callee, FunctionType):

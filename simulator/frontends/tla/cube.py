@@ -4,7 +4,7 @@ from typing import Any
 
 from simulator.compiler.ir.verify import mmad_accumulator
 from simulator.compiler.staging.scalars import Index, as_value
-from simulator.frontends.tla.layout import spelled
+from simulator.frontends.tla.layout import shape_text
 from simulator.frontends.tla.numeric import Bool, Numeric, as_index, type_name
 from simulator.frontends.tla.operands import base_of, view_of
 from simulator.frontends.tla.params import ComputeOrder, HF32Mode
@@ -69,7 +69,7 @@ def _multiply(
     sizes = [tensor._geometry.origin for tensor in (acc, lhs, rhs)]
     (m, k), (_, n) = sizes[1:]
     if all(isinstance(size, int) for pair in sizes for size in pair) and sizes != [(m, n), (m, k), (k, n)]:
-        texts = (f"{t._name} {spelled(t._geometry.origin)}" for t in (acc, lhs, rhs))
+        texts = (f"{t._name} {shape_text(t._geometry.origin)}" for t in (acc, lhs, rhs))
         raise refuse("mmad-shapes", function=function, **dict(zip(_MMAD_OPERANDS, texts, strict=True)))
     if not isinstance(init, bool | Bool | None):
         raise wrong_argument(function, "init_c", "Bool", init)

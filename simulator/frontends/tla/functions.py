@@ -25,7 +25,7 @@ class TlaJitFunction:
         raise refuse("kernel-call", name=self.fn.__name__)
 
     def compile(self, *, type_args: Any = None, **options: Any) -> Any:
-        """Is `tla.compile(kernel, *type_args)`, which belongs to the host and so is reached by its name."""
+        """Calls `tla.compile(kernel, *type_args)`. That is host code, so it is looked up by name."""
         return import_module("catlass.tla").compile(self, *(type_args or ()), **options)
 
     def dump_mlir(self, *, type_args: Any = None) -> str:

@@ -72,7 +72,7 @@ class Geometry(NamedTuple):
         yield from (*self.extent, *self.origin, *self.coord, self.pitch)
 
     def visible(self, pair: Pair) -> tuple[Any, ...]:
-        return for_learner(pair[-self.rank :])
+        return as_numerics(pair[-self.rank :])
 
 
 def make_shape(*components: IndexTree) -> Shape:
@@ -102,9 +102,9 @@ def make_layout(
     if origin_shape is None:
         origin_shape = shape if tag in LINEAR else make_shape(*(a * b for a, b in shape.components))
     origin = instance(origin_shape, Shape, "tla.make_layout", "origin_shape")
-    outlines = {trees.outline(part.components, lambda leaf: "") for part in (shape, stride)}
+    outlines = {trees.structure_text(part.components, lambda leaf: "") for part in (shape, stride)}
     if len(outlines) > 1 or len(origin.components) != len(shape.components):
-        raise refuse("layout-structure", shape=spelled(shape.components))
+        raise refuse("layout-structure", shape=shape_text(shape.components))
     return Layout(shape, stride, origin, tag)
 
 
@@ -179,7 +179,9 @@ def geometry_of(layout: Layout, element: str, coord: Coord | None) -> Geometry:
     for actual, expected in zip(trees.leaves(given), trees.leaves(needed), strict=True):
         if isinstance(actual, int) and isinstance(expected, int) and actual != expected:
             texts = {"given": given[0], "strides": given[1], "shape": needed[0], "stride": needed[1]}
-            raise refuse("layout-mismatch", layout=tag, **{key: spelled(tree) for key, tree in texts.items()})
+            raise refuse(
+                "layout-mismatch", layout=tag, **{key: shape_text(tree) for key, tree in texts.items()}
+            )
     return geometry
 
 
@@ -187,10 +189,10 @@ def as_pair(parts: tuple[Any, ...], first: int) -> Pair:
     return (first, parts[0]) if len(parts) == 1 else (parts[0], parts[1])
 
 
-def for_learner(tree: Any) -> Any:
+def as_numerics(tree: Any) -> Any:
     return trees.map_leaves(lambda leaf: Numeric.of(leaf) if isinstance(leaf, Scalar) else leaf, tree)
 
 
-def spelled(tree: Any) -> str:
+def shape_text(tree: Any) -> str:
     """Returns a tuple as text, with `?` for what is known only at run time."""
-    return trees.outline(tree, lambda leaf: "?" if isinstance(leaf, Scalar) else str(leaf))
+    return trees.structure_text(tree, lambda leaf: "?" if isinstance(leaf, Scalar) else str(leaf))

@@ -29,8 +29,8 @@ class TensorBase(Staged):
         self._pointer, self._geometry = pointer, geometry
         self._name, self._named = name, named
         self._cuts: tuple[Cut, ...] = ()
-        self._is_tile = self._is_chosen = False
-        self._passed_as = "matrix"  # to a copy, if in GM: or "vector" or "dynamic", after its argument
+        self._is_tile = self._chosen_at_run_time = False
+        self._passed_as = "matrix"  # or "vector" or "dynamic": the form in which a GM copy gets it
         self._made_in = state().function
         self._scaled = False  # whether a copy has loaded MX scales along with it
 
@@ -81,7 +81,7 @@ def base_of(tensor: TensorBase) -> list[Value]:
     for cut in tensor._cuts:
         operands = [as_value(cut.start), as_value(cut.extent)]
         key = ("expect_inside", *operands)
-        if all(map(kernel.sees, operands)) and not any(key in scope.shared for scope in kernel.scopes):
+        if all(map(kernel.is_in_scope, operands)) and not any(key in scope.shared for scope in kernel.scopes):
             kernel.scopes[-1].shared[key] = operands[0]
             kernel.emit(
                 "expect_inside", operands, tile=cut.tile._name, parent=cut.parent._name, axis=cut.axis

@@ -124,7 +124,7 @@ class StoreParams:
 if TYPE_CHECKING:  # An editor completes the fields only if it sees `dataclass` itself.
     from dataclasses import dataclass as _options
 else:
-    _options = dataclass(repr=False, eq=False)  # each generated method would add to every cold start
+    _options = dataclass(repr=False, eq=False)  # Generating these methods would slow each start.
 
 
 @_options

@@ -20,11 +20,11 @@ _SPELLINGS = {
 
 
 def check_functions(block: Block) -> None:
-    """Checks each `vec.func`. One that uses no register but copies or synchronises is dissolved."""
+    """Checks each `vec.func`. One that copies or synchronises, and uses no register, is inlined."""
     ops: list[Op] = []
     for op in block.ops:
         if op.name in ("simd", "simt"):
-            ops += op.blocks[0].ops if _must_dissolve(op) else [op]
+            ops += op.blocks[0].ops if _should_inline(op) else [op]
             continue
         for inner in op.blocks:
             check_functions(inner)
@@ -49,7 +49,7 @@ def check_automatic_mutexes(program: Program) -> None:
                 raise refuse("auto-sync-count", at=op.location, core=core, limit=_MUTEXES)
 
 
-def _must_dissolve(function: Op) -> bool:
+def _should_inline(function: Op) -> bool:
     ops = list(walk(function.blocks[0]))
     names = {op.name for op in ops}
     stores = names & {"vstore", "mask_store"}

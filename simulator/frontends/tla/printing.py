@@ -5,7 +5,7 @@ from typing import Any
 
 from simulator.compiler.ir.serial import MAX_TEXT
 from simulator.compiler.staging.scalars import Number, as_value
-from simulator.frontends.tla.layout import spelled
+from simulator.frontends.tla.layout import shape_text
 from simulator.frontends.tla.numeric import Numeric, as_index, require_type
 from simulator.frontends.tla.operands import tile_of, view_of
 from simulator.frontends.tla.state import inside, refuse, wrong_argument
@@ -49,7 +49,7 @@ def _print_tensor(tensor: Tensor, length: Any = None) -> None:
     require_type(tensor.dtype, _PRINTABLE, _FUNCTION)
     size = geometry.extent if geometry.tag in LINEAR else geometry.origin
     if space not in _MEMORIES or space in ("l1", "l0c") and not _is_printable_fractal(tensor):
-        raise refuse("print-tile", name=tensor._name, space=space, shape=spelled(size))
+        raise refuse("print-tile", name=tensor._name, space=space, shape=shape_text(size))
     region, limit = _MEMORIES[space]
     rows, cols = (16, 16) if space == "l0c" else size
     total = rows * cols

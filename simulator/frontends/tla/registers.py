@@ -53,7 +53,7 @@ class MaskSSA(Register):
         return f"MaskSSA[{self.value.type[2:]}]"
 
 
-def _missing(symbol: str, way_out: str) -> Any:
+def _refused_operator(symbol: str, way_out: str) -> Any:
     def method(self: "VectorSSA", other: object = None) -> Any:
         raise refuse("vector-operator", symbol=symbol, way_out=way_out)
 
@@ -118,15 +118,15 @@ class VectorSSA(Register):
         return arithmetic("div", self, other)
 
     __radd__, __rmul__ = __add__, __mul__
-    __rsub__ = _missing("x - v", "tla.full(x, dtype) - v")
-    __rtruediv__ = _missing("x / v", "tla.full(x, dtype) / v")
-    __neg__ = _missing("-v", "tla.neg(v)")
-    __abs__ = _missing("abs(v)", "tla.abs(v)")
-    __lt__ = __le__ = __gt__ = __ge__ = _missing(
+    __rsub__ = _refused_operator("x - v", "tla.full(x, dtype) - v")
+    __rtruediv__ = _refused_operator("x / v", "tla.full(x, dtype) / v")
+    __neg__ = _refused_operator("-v", "tla.neg(v)")
+    __abs__ = _refused_operator("abs(v)", "tla.abs(v)")
+    __lt__ = __le__ = __gt__ = __ge__ = _refused_operator(
         "<, <=, >, >=, min, max", 'tla.cmp(v, x, "lt"), tla.min, tla.max'
     )
 
-    __eq__ = __ne__ = _missing("==, !=", 'tla.cmp(v, x, "eq")')
+    __eq__ = __ne__ = _refused_operator("==, !=", 'tla.cmp(v, x, "eq")')
 
     def like(self, value: Value) -> "VectorSSA":
         return VectorSSA(value, self._valid)
@@ -160,16 +160,16 @@ def mask_for(mask: object, element: str, function: str) -> Value:
 def lanewise(name: str, vector: VectorSSA, others: list[Value], mask: object, function: str) -> VectorSSA:
     """Emits an op on every lane, then zeroes the lanes that a mask leaves out."""
     result = inside("simd", function).compute(name, [vector.value, *others], vector.value.type)
-    return vector.like(keep(result, mask, function))
+    return vector.like(zero_masked_lanes(result, mask, function))
 
 
-def keep(value: Value, mask: object, function: str) -> Value:
+def zero_masked_lanes(value: Value, mask: object, function: str) -> Value:
     if mask is None:
         return value
     return state().compute("vkeep", [value, mask_for(mask, value.type[2:], function)], value.type)
 
 
-def matching(operand: object, vector: VectorSSA, function: str, parameter: str = "rhs") -> Value:
+def as_register_like(operand: object, vector: VectorSSA, function: str, parameter: str = "rhs") -> Value:
     """Returns a second operand as a register of the first one's type. A scalar goes into every lane."""
     element = vector._element
     if isinstance(operand, VectorSSA):
@@ -206,4 +206,4 @@ def arithmetic(name: str, lhs: object, rhs: object, mask: object = None) -> Vect
         raise refuse("bfloat-scalar", function=function)
     if hasattr(rhs, "layout_tag"):
         vector_of(rhs, (), function, "rhs")
-    return lanewise(f"v{name}", vector, [matching(rhs, vector, function)], mask, function)
+    return lanewise(f"v{name}", vector, [as_register_like(rhs, vector, function)], mask, function)

@@ -14,7 +14,7 @@ from simulator.compiler.staging.scalars import Number
 from simulator.compiler.staging.trees import Staged
 from simulator.errors import KernelError
 from simulator.frontends.tla import structure
-from simulator.frontends.tla.advice import improved
+from simulator.frontends.tla.advice import with_vocabulary_hint
 from simulator.frontends.tla.numeric import Bool, Numeric, cast
 from simulator.frontends.tla.registers import Register
 from simulator.frontends.tla.state import is_ours, refuse, state
@@ -43,10 +43,10 @@ class TlaInterpreter(Interpreter):
         self.syntax = Syntax(function, self.definition, self.local_names)
 
     def call(self, *args: Any, **keywords: Any) -> Any:
-        self.depth = self.branch_depth = 0  # open constructs; those of them that are no `with`
-        self.pinned: dict[str, bool] = {}  # whether each top-level variable was static when first nested
+        self.depth = self.branch_depth = 0  # open constructs, with and without the `with` blocks
+        self.was_static: dict[str, bool] = {}  # whether each top-level variable was static when first nested
         self.inner_names: set[str] = set()
-        self.left_behind: set[str] = set()  # the variables that ended with their region
+        self.ended_with_region: set[str] = set()  # the variables that ended with their region
         return super().call(*args, **keywords)
 
     # Conditions
@@ -90,36 +90,36 @@ class TlaInterpreter(Interpreter):
     # Control flow
 
     def carried_names(self, node: ast.If | ast.For | ast.While) -> list[str]:
-        return sorted(self.syntax.plans[node] & source.set_by(node.body + node.orelse).keys())
+        return sorted(self.syntax.names_before[node] & source.set_by(node.body + node.orelse).keys())
 
     def is_static_while(self, node: ast.While) -> bool:
-        return node not in self.syntax.plans
+        return node not in self.syntax.names_before
 
     def loop_range(self, node: ast.For, iterable: Any) -> RunTimeRange | None:
-        return iterable if node in self.syntax.plans else None
+        return iterable if node in self.syntax.names_before else None
 
     def static_branch(self, node: ast.If, taken: list[ast.stmt]) -> Jump | None:
-        if node not in self.syntax.plans:
+        if node not in self.syntax.names_before:
             return self.block(taken)
         # A plain `if` keeps the rules of a run-time branch even when Python can decide it.
-        before = self._carried_as_they_are(node)
+        before = self._carried_values(node)
         with self.nested_names({}):
             self.block(taken)
-            after = self._carried_as_they_are(node)
+            after = self._carried_values(node)
         for name, value in after.items():
-            first, second = trees.outline(before[name], _kind), trees.outline(value, _kind)
+            first, second = trees.structure_text(before[name], _kind), trees.structure_text(value, _kind)
             if first != second:
                 raise refuse("static-branch-type", name=name, first=first, second=second)
         self.names.update(after)
         return None
 
-    def _carried_as_they_are(self, node: ast.If) -> dict[str, Any]:
+    def _carried_values(self, node: ast.If) -> dict[str, Any]:
         return {name: self.variable(name) for name in self.carried_names(node)}
 
-    def entering(self, node: ast.If | ast.For | ast.While) -> None:
+    def before_run_time_block(self, node: ast.If | ast.For | ast.While) -> None:
         if isinstance(node, ast.While) and state().place in ("simd", "simt"):
             raise refuse("while-in-function")
-        outer = self.syntax.plans[node] - set(self.carried_names(node))
+        outer = self.syntax.names_before[node] - set(self.carried_names(node))
         hosts = {name for name in outer if _is_host_object(self.names.get(name, len))}
         for part in source.own_nodes([*node.body, *node.orelse]) if hosts else ():
             if isinstance(part, ast.Call) and (name := ast.unparse(part.func).partition(".")[0]) in hosts:
@@ -136,7 +136,7 @@ class TlaInterpreter(Interpreter):
     def run_For(self, node: ast.For) -> Jump | None:
         if (
             self.depth
-            and node not in self.syntax.plans
+            and node not in self.syntax.names_before
             and self.syntax.keyword(node.iter) != "range_constexpr"
         ):
             self._check_rebinding(source.names_in(node.target).set, is_promotion=False)
@@ -145,27 +145,27 @@ class TlaInterpreter(Interpreter):
 
     def run_With(self, node: ast.With) -> Jump | None:
         with self._construct(node):
-            if node not in self.syntax.plans:
+            if node not in self.syntax.names_before:
                 return super().run_With(node)
             with self.evaluate(node.items[0].context_expr).staged():
                 self.block(node.body)
-        for name in source.set_by(node.body).keys() - self.syntax.plans[node]:
+        for name in source.set_by(node.body).keys() - self.syntax.names_before[node]:
             self.names.pop(name, None)
-            self.left_behind.add(name)
+            self.ended_with_region.add(name)
         return None
 
     @contextmanager
     def _construct(self, node: ast.stmt) -> Iterator[None]:
-        is_planned, is_with = node in self.syntax.plans, isinstance(node, ast.With)
-        if is_planned:
-            for name in self.syntax.plans[node] & source.names_in(node).set.keys() - self.inner_names:
+        is_run_time, is_with = node in self.syntax.names_before, isinstance(node, ast.With)
+        if is_run_time:
+            for name in self.syntax.names_before[node] & source.names_in(node).set.keys() - self.inner_names:
                 is_static = not any(isinstance(leaf, Staged) for leaf in trees.leaves(self.names.get(name)))
-                self.pinned.setdefault(name, is_static)
-        self.depth += is_planned or is_with
-        self.branch_depth += is_planned and not is_with
+                self.was_static.setdefault(name, is_static)
+        self.depth += is_run_time or is_with
+        self.branch_depth += is_run_time and not is_with
         yield
-        self.depth -= is_planned or is_with
-        self.branch_depth -= is_planned and not is_with
+        self.depth -= is_run_time or is_with
+        self.branch_depth -= is_run_time and not is_with
 
     # Assignments
 
@@ -177,15 +177,15 @@ class TlaInterpreter(Interpreter):
         super().run_plain(node)
         if not self.depth and not isinstance(node, ast.AugAssign):
             for name in names:
-                self.pinned.pop(name, None)
+                self.was_static.pop(name, None)
 
     def explain(self, error: BaseException) -> KernelError:
-        if isinstance(error, NameError) and error.name in self.left_behind:
+        if isinstance(error, NameError) and error.name in self.ended_with_region:
             return refuse("set-in-region", name=error.name)
-        return improved(error, super().explain(error))
+        return with_vocabulary_hint(error, super().explain(error))
 
     def _check_assignment(self, node: Any, names: dict[str, int]) -> None:
-        self._check_rebinding(names, any(map(self.pinned.get, names)) and self._is_promotion(node))
+        self._check_rebinding(names, any(map(self.was_static.get, names)) and self._is_promotion(node))
         target = node.targets[0] if isinstance(node, ast.Assign) else None
         if not self.branch_depth or not isinstance(target, ast.Subscript):
             return
@@ -196,7 +196,7 @@ class TlaInterpreter(Interpreter):
         for name in names:
             if name not in self.names:
                 self.inner_names.add(name)
-            elif self.pinned.get(name) and name not in self.inner_names and not is_promotion:
+            elif self.was_static.get(name) and name not in self.inner_names and not is_promotion:
                 raise refuse("static-binding", name=name)
 
     def _is_promotion(self, node: Any) -> bool:

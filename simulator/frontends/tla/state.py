@@ -36,11 +36,11 @@ class KernelState(builder.Builder):
         self.gm_copies: dict[tuple[str, ...], tuple[str, str, Location]] = {}  # the first of each routine
         self.guarded_pipes: list[set[str]] = []  # of each open `mutex_guard`
         self.function_buffers: list[Index] = []  # that the open `vec.func` touches
-        self.function: object = None  # tells the open `vec.func` from every other
+        self.function: object = None  # identifies the open `vec.func`
         self.threads: tuple[int, ...] = ()  # of the open SIMT function
 
     def declare(self, table: list[Any], entry: Any) -> int:
-        """Adds a buffer, mutex or flag, whose name is provisional until `rename`."""
+        """Adds a buffer, mutex or flag, whose name is temporary until `rename`."""
         table.append(entry)
         self.unnamed.add((id(table), len(table) - 1))
         return len(table) - 1

@@ -1,4 +1,4 @@
-"""Regions, ranges and the indices that tell one core or thread from another."""
+"""Regions, ranges and the indices of cores and threads."""
 
 import builtins
 import math
@@ -29,7 +29,7 @@ class Region:
         raise refuse("region-form")
 
     def __exit__(self, *exception: object) -> None:
-        """Is never reached."""
+        """Never runs, because `__enter__` raises."""
 
     def staged(self) -> Any:
         return self._core() if self.place in ("cube", "vector") else self._function()
@@ -53,7 +53,7 @@ class Region:
             yield
         kernel.function = None
         buffers = kernel.function_buffers
-        if kernel.auto_sync and not all(kernel.sees(as_value(buffer)) for buffer in buffers):
+        if kernel.auto_sync and not all(kernel.is_in_scope(as_value(buffer)) for buffer in buffers):
             raise refuse("auto-sync-choice")
         with kernel.instruction("VECTOR", buffers):
             kernel.emit(self.place, [], [], [block], **dict(zip("xyz", self.threads, strict=False)))
@@ -123,7 +123,7 @@ def _bounds(function: str, start: Any, end: Any, step: Any) -> dict[str, Any]:
 def _launch_index(name: str, low: int, high: int) -> Int32:
     if state().place == "simd":
         raise refuse("outside-function", function=f"tla.arch.{name}")
-    return Int32(state().ranged(name, [], "i32", (low, high)))
+    return Int32(state().compute_in_range(name, [], "i32", (low, high)))
 
 
 class arch:

@@ -117,7 +117,7 @@ def mutex(resource: str, id: int = -1) -> Mutex:
         raise wrong_argument("tla.mutex", "resource", "str", resource)
     if not is_int(id) or not -1 <= id < 32:
         raise refuse("mutex-id", resource=resource)
-    kernel = _manual("tla.mutex")
+    kernel = _require_manual_sync("tla.mutex")
     return Mutex(
         kernel.declare(kernel.mutexes, program.Mutex(resource.strip(), max(id, 0))), resource.strip(), id
     )
@@ -154,10 +154,10 @@ def flag(name: str, src_pipe: Pipe, dst_pipe: Pipe) -> Flag:
     """Declares one bit by which `src_pipe` tells `dst_pipe`, on the same core, that it may go on."""
     instance(name, str, "tla.flag", "name")
     pair = (pipe_name(src_pipe, "tla.flag", "src_pipe"), pipe_name(dst_pipe, "tla.flag", "dst_pipe"))
-    kernel = _manual("tla.flag")
+    kernel = _require_manual_sync("tla.flag")
     if "ALL" in pair:
         kernel.unsupported(f"tla.flag({pair[0]}, {pair[1]})")
-    source, target = ("SCALAR" if pipe == "ALL" else _known(pipe) for pipe in pair)
+    source, target = ("SCALAR" if pipe == "ALL" else _require_real_pipe(pipe) for pipe in pair)
     return Flag(kernel.declare(kernel.flags, program.Flag(name, source, target)), name)
 
 
@@ -172,7 +172,7 @@ def wait_flag(flag_value: Flag) -> None:
 
 
 def _use_flag(name: str, handle: Flag) -> int:
-    """Emits a set or a wait. Only the flags that are used need distinct names, and count."""
+    """Emits a set or a wait. Only used flags need distinct names, and count toward the limit."""
     function = f"tla.{name}"
     kernel, index = inside("core", function), instance(handle, Flag, function, "flag_value")._index
     if not isinstance(index, int):
@@ -259,16 +259,16 @@ def _cross(name: str, function: str, handle: CrossFlag, pipe: object, aiv_id: ob
     if pipe_name(pipe, function) == "ALL":
         kernel.unsupported(f"{function}(ALL)")
     else:
-        _emit(name, function, handle.parts(), pipe=_known(pipe_name(pipe, function)), peer=aiv_id)
+        _emit(name, function, handle.parts(), pipe=_require_real_pipe(pipe_name(pipe, function)), peer=aiv_id)
 
 
-def _known(pipe: str) -> str:
+def _require_real_pipe(pipe: str) -> str:
     if pipe not in PIPES:
         raise refuse("sync-pipe", pipe=pipe)
     return pipe
 
 
-def _manual(function: str) -> KernelState:
+def _require_manual_sync(function: str) -> KernelState:
     if state().auto_sync:
         raise refuse("auto-sync-mixed", function=function)
     return state()

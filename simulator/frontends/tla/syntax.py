@@ -5,7 +5,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from simulator.compiler.staging import source
-from simulator.compiler.staging.errors import broken_rule
+from simulator.compiler.staging.errors import staging_error
 from simulator.diagnostics import Line, Note
 from simulator.frontends.tla import structure
 from simulator.frontends.tla.numeric import as_numeric
@@ -36,14 +36,14 @@ _IMPORTABLE = {
 
 
 class Syntax:
-    """Checks a function. `plans` then holds, for each run-time construct, the names that exist before it."""
+    """Checks a function. `names_before` then has the variables that exist before each run-time construct."""
 
     def __init__(self, function: FunctionType, definition: ast.FunctionDef, local_names: set[str]) -> None:
         self.file = function.__code__.co_filename
         self.hidden = local_names | set(function.__code__.co_freevars)
         self.globals = function.__globals__
         self.impure_helpers: set[str] = set()
-        self.plans: dict[ast.AST, frozenset[str]] = {}
+        self.names_before: dict[ast.AST, frozenset[str]] = {}
         parameters = {part.arg for part in ast.walk(definition.args) if isinstance(part, ast.arg)}
         self._block(definition.body, parameters, set(), staged=False, in_loop=False)
 
@@ -85,7 +85,7 @@ class Syntax:
             blocks = [node.body, getattr(node, "orelse", []), getattr(node, "finalbody", [])]
             header = {name for part in _targets(node) for name in source.Names(part).set} - {"_"}
             if self._is_run_time(node, ranges):
-                self.plans[node] = frozenset(active)
+                self.names_before[node] = frozenset(active)
                 self._check_escapes(node, active, body[index + 1 :])
                 for block in blocks:
                     self._block(block, active | header, ranges - header, True, False)
@@ -101,7 +101,7 @@ class Syntax:
         names: set[str] = set()
         for node in body:
             if isinstance(node, ast.If | ast.For | ast.While | ast.With):
-                if node not in self.plans:
+                if node not in self.names_before:
                     names |= self._set_statically(node.body + getattr(node, "orelse", []))
                     names.update(name for part in _targets(node) for name in source.Names(part).set)
             else:
@@ -121,7 +121,7 @@ class Syntax:
 
     def _check_escapes(self, node: Any, active: set[str], later: list[ast.stmt]) -> None:
         if isinstance(node, ast.For | ast.While) and node.orelse:
-            raise broken_rule("loop-else", at=self.at(node.lineno))
+            raise staging_error("loop-else", at=self.at(node.lineno))
         if isinstance(node, ast.With):
             for child in node.body:
                 if isinstance(child, ast.AnnAssign) and (name := ast.unparse(child.target)) in active:

@@ -21,7 +21,7 @@ from simulator.isa.layouts import LINEAR, c0_of, round_up
 __all__ = ["Tensor", "TypedTensor"]
 
 
-def _needs_registers(symbol: str) -> Any:
+def _refused_operator(symbol: str) -> Any:
     def method(self: "Tensor", other: object) -> Any:
         raise refuse("tensor-operand", function=symbol, name=self._name)
 
@@ -37,12 +37,12 @@ class Tensor(TensorBase):
     @property
     def shape(self) -> tuple[Any, ...]:
         """The shape as laid out. A fractal layout splits each axis into (block size, blocks)."""
-        return shapes.for_learner(shapes.shape_tree(self._geometry, self.dtype))
+        return shapes.as_numerics(shapes.shape_tree(self._geometry, self.dtype))
 
     @property
     def stride(self) -> tuple[Any, ...]:
         """The distance between neighbours along each axis of `shape`, in elements."""
-        return shapes.for_learner(shapes.stride_tree(self._geometry, self.dtype))
+        return shapes.as_numerics(shapes.stride_tree(self._geometry, self.dtype))
 
     @property
     def origin_shape(self) -> tuple[Any, ...]:
@@ -57,7 +57,7 @@ class Tensor(TensorBase):
     @property
     def ptr(self) -> Pointer:
         """The start of the outermost tensor. It does not include a tile's `coord`."""
-        if self._is_chosen:
+        if self._chosen_at_run_time:
             raise refuse("chosen-pointer", name=self._name)
         return self._pointer
 
@@ -113,10 +113,10 @@ class Tensor(TensorBase):
     def __iter__(self) -> Iterator[Any]:
         raise refuse("iterate-tensor", name=self._name)
 
-    __add__ = __radd__ = _needs_registers("+")
-    __sub__ = __rsub__ = _needs_registers("-")
-    __mul__ = __rmul__ = _needs_registers("*")
-    __truediv__ = __rtruediv__ = _needs_registers("/")
+    __add__ = __radd__ = _refused_operator("+")
+    __sub__ = __rsub__ = _refused_operator("-")
+    __mul__ = __rmul__ = _refused_operator("*")
+    __truediv__ = __rtruediv__ = _refused_operator("/")
 
     def __matmul__(self, other: object) -> Any:
         raise refuse("matmul-operator")
@@ -159,14 +159,14 @@ class Tensor(TensorBase):
         geometry = Geometry(old.tag, old.rank, (n[0], n[1]), (n[2], n[3]), (n[4], n[5]), n[6])
         result = Tensor(pointer, geometry, self._name)
         result._is_tile = self._is_tile
-        result._is_chosen = self._is_chosen
+        result._chosen_at_run_time = self._chosen_at_run_time
         if result.parts() != self.parts():
-            result._is_chosen, result._pointer = True, pointer.changed(made_in=state().function)
+            result._chosen_at_run_time, result._pointer = True, pointer.changed(made_in=state().function)
         return result
 
     def signature(self) -> str:
         geometry = self._geometry
-        trees = (shapes.spelled(tree) for tree in (self.shape, self.stride, self.origin_shape, self.coord))
+        trees = (shapes.shape_text(tree) for tree in (self.shape, self.stride, self.origin_shape, self.coord))
         template = "Tensor[{}, {}, shape={}, stride={}, origin_shape={}, coord={}]"
         return template.format(self._pointer.signature(), geometry.tag, *trees)
 

@@ -82,7 +82,7 @@ def _tile(parent: Tensor, size: Pair, start: Pair) -> Tensor:
     coord = (old.coord[0] + start[0], old.coord[1] + start[1])
     tile = Tensor(parent._pointer, old._replace(extent=size, origin=origin, coord=coord), parent._name)
     tile._is_tile, tile._cuts = True, parent._cuts
-    tile._is_chosen, tile._passed_as = parent._is_chosen, parent._passed_as
+    tile._chosen_at_run_time, tile._passed_as = parent._chosen_at_run_time, parent._passed_as
     for axis in range(2 - old.rank, 2):
         low, high = as_value(start[axis]).range
         if (low, high) != (0, 0) and not 0 <= low <= high < as_value(old.origin[axis]).range[0]:

@@ -23,9 +23,9 @@ from simulator.isa.chips import ASCEND_950
 from simulator.isa.dtypes import BITS, FP4, FP8
 from simulator.isa.layouts import SCALES, c0_of, round_up
 
-_REAL = {"f32", "f16", "bf16"}
-_PLAIN = _REAL | {"i8", "i16", "i32"}
-_OPERANDS = _REAL | {"i8"} | FP8
+_FLOATS = {"f32", "f16", "bf16"}
+_PLAIN = _FLOATS | {"i8", "i16", "i32"}
+_OPERANDS = _FLOATS | {"i8"} | FP8
 # The element types that each route moves. Out of L0C, they are the destination's, by the source's.
 ROUTE_TYPES = {
     ("gm", "l1"): _OPERANDS | FP4 | {"f8e8m0"},
@@ -33,9 +33,9 @@ ROUTE_TYPES = {
     ("l1", "l0b"): _OPERANDS,
     ("gm", "ub"): _PLAIN,
     ("ub", "gm"): _PLAIN,
-    ("ub", "l1"): _REAL,
+    ("ub", "l1"): _FLOATS,
 }
-FIXPIPE_TYPES = {"f32": _REAL, "i32": {"i32"}}
+FIXPIPE_TYPES = {"f32": _FLOATS, "i32": {"i32"}}
 
 
 def copy(dst: Tensor, src: Tensor, params: CopyParams | None = None, *, scale: Tensor | None = None) -> None:
@@ -65,7 +65,7 @@ def copy(dst: Tensor, src: Tensor, params: CopyParams | None = None, *, scale: T
     if scale is not None:
         _check_scale(dst, src, instance(scale, Tensor, "tla.copy", "scale"))
     if scale is None and src.dtype not in ROUTE_TYPES.get(path, BITS):
-        # The compiler's passes let these through, but its library has no such copy.
+        # The vendor's compiler accepts these, but its library has no such copy.
         kernel.unsupported(f"tla.copy {path[0].upper()} -> {path[1].upper()}, {type_name(src.dtype)}")
         return
     unlocked = ("gm", "l0c") if attrs["unit_flag"] else ("gm",)
@@ -127,7 +127,7 @@ def _options(dst: Tensor, src: Tensor, params: Any) -> dict[str, Any]:
 
 
 def _copied_size(dst: Tensor, src: Tensor, scaled: bool) -> Pair:
-    """Returns the rows and columns that move. Each route asks one side only, and ignores the other."""
+    """Returns the rows and columns that move. Each route takes the size from one side only."""
     if src.addrspace == "gm":
         return src._geometry.origin
     if (src.addrspace, dst.addrspace) == ("ub", "l1"):

@@ -24,12 +24,12 @@ from simulator.frontends.tla.registers import (
     Operand,
     VectorSSA,
     arithmetic,
+    as_register_like,
     first_lanes,
-    keep,
     lanewise,
     mask_for,
-    matching,
     vector_of,
+    zero_masked_lanes,
 )
 from simulator.frontends.tla.spaces import MaskPattern
 from simulator.frontends.tla.state import inside, instance, one_of, refuse, state, wrong_argument
@@ -37,8 +37,8 @@ from simulator.frontends.tla.tensor import Tensor
 from simulator.isa import dtypes
 from simulator.isa.modes import COMPARISONS
 
-_REAL = {"f16", "f32"}
-_WHOLE = {"i8", "i16", "i32"}
+_FLOATS = {"f16", "f32"}
+_INTEGERS = {"i8", "i16", "i32"}
 _ANY = dtypes.BITS
 _MASKABLE = [name for name, bits in dtypes.BITS.items() if bits >= 8]
 _PATTERNS = [name for name in vars(spaces.mask) if name.isupper()]
@@ -66,45 +66,49 @@ def div(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> VectorSSA
 
 def max(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> Any:
     """Takes the larger of each pair of lanes, or of two scalars in a SIMT function."""
-    return _extreme("max", lhs, rhs, mask)
+    return _min_or_max("max", lhs, rhs, mask)
 
 
 def min(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> Any:
     """Takes the smaller of each pair of lanes, or of two scalars in a SIMT function."""
-    return _extreme("min", lhs, rhs, mask)
+    return _min_or_max("min", lhs, rhs, mask)
 
 
 def exp(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
     """Raises e to each lane, or to a scalar in a SIMT function."""
-    return _unary("exp", operand, mask, _REAL)
+    return _unary("exp", operand, mask, _FLOATS)
 
 
 def log(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
     """Takes the natural logarithm of each lane, or of a scalar in a SIMT function."""
-    return _unary("log", operand, mask, _REAL)
+    return _unary("log", operand, mask, _FLOATS)
 
 
 def sqrt(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
     """Takes the square root of each lane, or of a scalar in a SIMT function."""
-    return _unary("sqrt", operand, mask, _REAL)
+    return _unary("sqrt", operand, mask, _FLOATS)
 
 
 def abs(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
     """Drops the sign of each lane, or of a float in a SIMT function."""
-    return _unary("abs", operand, mask, _REAL | _WHOLE)
+    return _unary("abs", operand, mask, _FLOATS | _INTEGERS)
 
 
 def neg(operand: VectorSSA, *, mask: MaskSSA | None = None) -> VectorSSA:
     """Negates each lane."""
-    return lanewise("vneg", vector_of(operand, _REAL | _WHOLE, "tla.neg", "operand"), [], mask, "tla.neg")
+    return lanewise(
+        "vneg", vector_of(operand, _FLOATS | _INTEGERS, "tla.neg", "operand"), [], mask, "tla.neg"
+    )
 
 
 def cmp(lhs: VectorSSA, rhs: Operand, mode: str, *, mask: MaskSSA | None = None) -> MaskSSA:
     """Compares lane by lane. `mode` is "lt", "le", "gt", "ge", "eq" or "ne"."""
     name = one_of(str(mode).lower(), COMPARISONS, "tla.cmp", "mode")
-    vector = vector_of(lhs, _REAL | {"i32"}, "tla.cmp", "lhs")
+    vector = vector_of(lhs, _FLOATS | {"i32"}, "tla.cmp", "lhs")
     active = mask_for(mask, vector._element, "tla.cmp")
-    result = state().compute(f"v{name}", [vector.value, matching(rhs, vector, "tla.cmp")], active.type)
+    result = state().compute(
+        f"v{name}", [vector.value, as_register_like(rhs, vector, "tla.cmp")], active.type
+    )
     return MaskSSA(result if mask is None else state().compute("vand", [result, active], active.type))
 
 
@@ -123,7 +127,7 @@ def where(mask: MaskSSA | Bool, x: Operand, y: Operand) -> Any:
     return lanewise(
         "vselect",
         vector,
-        [matching(vector_of(y, _ANY, function, "y"), vector, function), chosen],
+        [as_register_like(vector_of(y, _ANY, function, "y"), vector, function), chosen],
         None,
         function,
     )
@@ -149,7 +153,7 @@ def full(value: Operand, dtype: type[Numeric], *, mask: MaskSSA | None = None) -
         raise refuse("full-run-time", type=type_name(element))
     else:
         raise wrong_argument(function, "value", "operand", value)
-    return VectorSSA(keep(result, mask, function), dtypes.lanes_of(element))
+    return VectorSSA(zero_masked_lanes(result, mask, function), dtypes.lanes_of(element))
 
 
 def arange(base: int | Numeric = 0, *, order: str = "increase", dtype: type[Numeric]) -> VectorSSA:
@@ -174,7 +178,7 @@ def gather(x: Tensor, y: VectorSSA, *, mask: MaskSSA | None = None) -> VectorSSA
 
 def squeeze(src: VectorSSA, mask: MaskSSA) -> VectorSSA:
     """Moves the lanes of `mask` to the front, in order."""
-    vector = vector_of(src, _REAL | {"i32"}, "tla.squeeze", "src")
+    vector = vector_of(src, _FLOATS | {"i32"}, "tla.squeeze", "src")
     chosen = mask_for(instance(mask, MaskSSA, "tla.squeeze", "mask"), vector._element, "tla.squeeze")
     return lanewise("vsqueeze", vector, [chosen], None, "tla.squeeze")
 
@@ -251,7 +255,7 @@ def _same_scalars(function: str, first: object, second: object) -> tuple[Numeric
     return left, right
 
 
-def _extreme(name: str, lhs: object, rhs: object, mask: object) -> Any:
+def _min_or_max(name: str, lhs: object, rhs: object, mask: object) -> Any:
     if state().place != "simt" or mask is not None:
         return arithmetic(name, lhs, rhs, mask)
     left, right = _same_scalars(f"tla.{name}", lhs, rhs)
@@ -266,14 +270,14 @@ def _unary(name: str, operand: object, mask: object, allowed: set[str]) -> Any:
     if state().place != "simt":
         raise refuse("scalar-operands", function=function)
     scalar = as_numeric(operand)
-    element = require_type(scalar.dtype, _REAL | {"bf16"}, function)
+    element = require_type(scalar.dtype, _FLOATS | {"bf16"}, function)
     return Numeric.of(state().compute(name, [scalar.ir_value()], element))
 
 
 def _shuffle(name: str, src0: object, src1: object) -> tuple[VectorSSA, VectorSSA]:
     function = f"tla.{name}"
     first = vector_of(src0, LANE_TYPES, function, "src0")
-    operands = [first.value, matching(vector_of(src1, LANE_TYPES, function, "src1"), first, function)]
+    operands = [first.value, as_register_like(vector_of(src1, LANE_TYPES, function, "src1"), first, function)]
     low, high = (
         inside("simd", function).compute(f"v{name}", operands, first.value.type, half=h) for h in (0, 1)
     )
@@ -281,7 +285,7 @@ def _shuffle(name: str, src0: object, src1: object) -> tuple[VectorSSA, VectorSS
 
 
 def _shift(function: str, name: str, source: object, shift: Any, mask: object) -> VectorSSA:
-    vector = vector_of(source, _WHOLE, function, "source")
+    vector = vector_of(source, _INTEGERS, function, "source")
     if not isinstance(shift, VectorSSA):
         shift = as_index(shift, function, "shift")
         if isinstance(shift, int) and not 0 <= shift < 2**15:
@@ -290,14 +294,16 @@ def _shift(function: str, name: str, source: object, shift: Any, mask: object) -
     elif shift._valid != vector._valid:
         variant = "shift-lanes" if shift._element == vector._element else "vector-types"
         raise refuse(variant, function=function, left=vector.signature(), right=shift.signature())
-    return lanewise(name, vector, [matching(shift, vector, function, "shift")], mask, function)
+    return lanewise(name, vector, [as_register_like(shift, vector, function, "shift")], mask, function)
 
 
 def _bitwise(name: str, operands: list[Any], mask: object) -> Any:
     function, first = f"tla.bitwise_{name}", operands[0]
     if not isinstance(first, MaskSSA):
-        vector = vector_of(first, _REAL | _WHOLE if name == "not" else _ANY, function, "src0_reg")
-        others = [matching(vector_of(o, _ANY, function, "src1_reg"), vector, function) for o in operands[1:]]
+        vector = vector_of(first, _FLOATS | _INTEGERS if name == "not" else _ANY, function, "src0_reg")
+        others = [
+            as_register_like(vector_of(o, _ANY, function, "src1_reg"), vector, function) for o in operands[1:]
+        ]
         return lanewise(f"v{name}", vector, others, mask, function)
     kernel, kind = inside("simd", function), first.value.type
     for other in (*operands[1:], *([] if mask is None else [mask])):

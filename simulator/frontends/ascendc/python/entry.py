@@ -41,17 +41,21 @@ def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
         raise fault("invalid-kernel.asc-kernel-type", at, got=describe(kind))
     arguments = dict(zip(names, specs, strict=True))
     try:
-        return _stage_on(_CORES[kind], kernel, arguments, at, guessed=False)
+        return _stage_on(_CORES[kind], kernel, arguments, at, core_is_guessed=False)
     except KernelError as error:
         if kind is not None or error.diagnostic.key != WRONG_CORE:
             raise
-    return _stage_on(("cube",), kernel, arguments, at, guessed=True)
+    return _stage_on(("cube",), kernel, arguments, at, core_is_guessed=True)
 
 
 def _stage_on(
-    cores: tuple[str, ...], kernel: JITFunction, specs: dict[str, ArgumentSpec], at: Location, guessed: bool
+    cores: tuple[str, ...],
+    kernel: JITFunction,
+    specs: dict[str, ArgumentSpec],
+    at: Location,
+    core_is_guessed: bool,
 ) -> Program:
-    state = KernelState(kernel.fn.__name__, cores, kernel.options, guessed)
+    state = KernelState(kernel.fn.__name__, cores, kernel.options, core_is_guessed)
     if state.inserts_sync and cores != ("vector",):
         raise fault("unsupported.asc-feature", at, feature="insert_sync + Cube")
     with state.activated():
@@ -67,7 +71,7 @@ def _stage_on(
     if state.has_auto_tensors and state.inserts_sync is None:
         kernel = copy.copy(kernel)
         kernel.options = kernel.options | {"insert_sync": True}
-        return _stage_on(cores, kernel, specs, at, guessed)
+        return _stage_on(cores, kernel, specs, at, core_is_guessed)
     return state.finish()
 
 

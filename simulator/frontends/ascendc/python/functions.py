@@ -1,4 +1,4 @@
-"""What `asc.jit` makes of a function: a kernel when it is launched, and a helper when a kernel calls it."""
+"""The result of `asc.jit`. It is a kernel when it is launched, and a helper when a kernel calls it."""
 
 import functools
 import inspect
@@ -32,7 +32,7 @@ class JITFunction:
         functools.update_wrapper(self, fn)
         self.fn, self.options, self.launcher = fn, options, launcher
         self.signature = signature
-        self.programs: dict[str, Any] = {}  # by what each was compiled for
+        self.programs: dict[str, Any] = {}  # by the argument types and options
 
     def __getitem__(self, launch_options: Any) -> Callable[..., None]:
         return functools.partial(self.launcher, self, launch_options)

@@ -39,7 +39,7 @@ def constant_parameters(function: FunctionType) -> dict[str, tuple[Any, ...]]:
 
 
 def call(function: FunctionType, args: Any, keywords: dict[str, Any]) -> Any:
-    """Traces a call. Only a `ConstExpr` parameter stays static, and no result does."""
+    """Traces a call. `ConstExpr` parameters stay static. Other parameters and all results are run-time."""
     kernel, name = state(), function.__name__
     with AscInterpreter.inlining(function, "invalid-kernel.asc-recursion") as interpreter:
         bound = interpreter.signature.bind(*args, **keywords)
@@ -151,7 +151,7 @@ class AscInterpreter(Interpreter):
             raise refuse("conditional", got=describe(result))
         return PlainValue.of(result)
 
-    def connect(self, is_and: bool, left: Any, right: Lazy, operand: int) -> Any:
+    def and_or(self, is_and: bool, left: Any, right: Lazy, operand: int) -> Any:
         other = right()  # Both sides always run.
         if not isinstance(left, Scalar):
             raise refuse("static-logic", word="and" if is_and else "or")
@@ -172,7 +172,7 @@ class AscInterpreter(Interpreter):
         known = self.condition(self.evaluate(node.test))
         if isinstance(known, bool) or known.known is None:
             return super().run_If(node)
-        # The other kind of core takes the other arm, when its turn comes to be staged.
+        # The body is staged again for the other kind of core, which takes the other arm.
         carried = self.carried_names(node)
         with self.nested_names({}):
             self.block(node.body if known.known else node.orelse)
@@ -190,8 +190,8 @@ class AscInterpreter(Interpreter):
             raise refuse("loop")
         return super().loop_range(node, iterable)
 
-    def entering(self, node: ast.If | ast.For | ast.While) -> None:
-        """pyasc lets a run-time block change a Python number only by setting it afresh, on every path."""
+    def before_run_time_block(self, node: ast.If | ast.For | ast.While) -> None:
+        """In a run-time block, pyasc lets a Python number change only if every path assigns a new one."""
         if isinstance(node, ast.If):
             self.fixed[self.nested] = source.set_by(node.body).keys() ^ source.set_by(node.orelse).keys()
             return
@@ -206,7 +206,7 @@ class AscInterpreter(Interpreter):
 
     @contextmanager
     def nested_names(self, changed: dict[str, Any]) -> Iterator[None]:
-        """A Python number stays one inside a run-time block."""
+        """A Python number stays static inside a run-time block."""
         numbers = {name: self.names[name] for name in changed if isinstance(self.names.get(name), Number)}
         self.nested += 1
         with super().nested_names(changed | numbers):

@@ -8,8 +8,8 @@ from simulator.compiler.staging import builder
 from simulator.compiler.staging.errors import describe, suggestion
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.trees import Staged
-from simulator.frontends.ascendc.semantics.state import refuse, require_home, state
-from simulator.frontends.ascendc.semantics.values import DataType, Numeric, plain, short_name
+from simulator.frontends.ascendc.semantics.state import refuse, require_same_block, state
+from simulator.frontends.ascendc.semantics.values import DataType, Numeric, plain_value, short_name
 from simulator.isa.dtypes import INTEGERS, wrap
 
 __all__ = ["Field", "Struct", "StructField"]
@@ -46,7 +46,7 @@ class Field(_Member):
             return wrap(index(value), self.element) if self.element in INTEGERS else float(value)
         if not isinstance(value, Numeric):
             raise TypeError
-        return plain(value, self.element)
+        return plain_value(value, self.element)
 
 
 class StructField(_Member):
@@ -85,7 +85,7 @@ class Struct(Staged):
         if name not in names:
             raise refuse("field", help=suggestion(name, names), owner=owner, name=name, names=names)
         if builder.active.get():
-            require_home(self._home, f"{owner}.{name} = …")
+            require_same_block(self._home, f"{owner}.{name} = …")
         try:
             self._values[name] = self.struct_fields[name].convert(value)
         except (TypeError, ValueError):

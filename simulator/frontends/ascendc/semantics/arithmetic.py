@@ -10,9 +10,9 @@ from simulator.frontends.ascendc.semantics.lanes import (
     WORDS,
     Extent,
     Mask,
-    counted,
+    count_extent,
     lanewise,
-    masked,
+    mask_extent,
     require_type,
     require_ub,
 )
@@ -23,29 +23,29 @@ from simulator.frontends.ascendc.semantics.values import Integer, Numeric
 _NUMBERS = (*FLOATS, "i16", "i32")
 
 
-def _same(names: str, types: tuple[str, ...]) -> dict[str, tuple[str, tuple[str, ...]]]:
+def _same_name(names: str, types: tuple[str, ...]) -> dict[str, tuple[str, tuple[str, ...]]]:
     return {name: (name, types) for name in names.split()}
 
 
 # By the vendor's name: the IR's function, and the types that Atlas A2 takes.
 _BINARY = {
-    **_same("add sub mul max min", _NUMBERS),
-    **_same("div mul_add_dst", FLOATS),
-    **_same("add_relu sub_relu", (*FLOATS, "i16")),
+    **_same_name("add sub mul max min", _NUMBERS),
+    **_same_name("div mul_add_dst", FLOATS),
+    **_same_name("add_relu sub_relu", (*FLOATS, "i16")),
     **{f"bitwise_{name}": (name, WORDS) for name in ("and", "or")},
     "fused_mul_add": ("mul_dst_add", FLOATS),
     "fused_mul_add_relu": ("mul_dst_add_relu", FLOATS),
 }
 _WITH_SCALAR = {
     **{f"{name}s": (name, _NUMBERS) for name in ("add", "mul", "max", "min")},
-    **_same("leaky_relu", FLOATS),
+    **_same_name("leaky_relu", FLOATS),
     "axpy": ("mul_add_dst", FLOATS),
     "shift_left": ("shl", INTEGERS),
     "shift_right": ("shr", INTEGERS),
 }
 _UNARY = {
-    **_same("abs exp ln sqrt rsqrt reciprocal", FLOATS),
-    **_same("relu", (*FLOATS, "i32")),
+    **_same_name("abs exp ln sqrt rsqrt reciprocal", FLOATS),
+    **_same_name("relu", (*FLOATS, "i32")),
     "bitwise_not": ("not", WORDS),
 }
 
@@ -61,7 +61,7 @@ def _arithmetic(name: str, dst: Tensor, sources: list[Any], extent: Extent) -> N
 
 def _binary(name: str) -> Callable[..., None]:
     def by_count(dst: Tensor, src0: Tensor, src1: Tensor, count: Integer, is_set_mask: bool = True) -> None:
-        _arithmetic(name, dst, [src0, src1], counted(name, count, is_set_mask))
+        _arithmetic(name, dst, [src0, src1], count_extent(name, count, is_set_mask))
 
     def by_mask(
         dst: Tensor,
@@ -72,14 +72,16 @@ def _binary(name: str) -> Callable[..., None]:
         repeat_params: p.BinaryRepeatParams,
         is_set_mask: bool = True,
     ) -> None:
-        _arithmetic(name, dst, [src0, src1], masked(name, mask, repeat_times, repeat_params, is_set_mask))
+        _arithmetic(
+            name, dst, [src0, src1], mask_extent(name, mask, repeat_times, repeat_params, is_set_mask)
+        )
 
     return overloaded(f"asc.{name}", by_count, by_mask)
 
 
 def _with_scalar(name: str) -> Callable[..., None]:
     def by_count(dst: Tensor, src: Tensor, scalar: Numeric, count: Integer, is_set_mask: bool = True) -> None:
-        _arithmetic(name, dst, [src, scalar], counted(name, count, is_set_mask))
+        _arithmetic(name, dst, [src, scalar], count_extent(name, count, is_set_mask))
 
     def by_mask(
         dst: Tensor,
@@ -90,14 +92,16 @@ def _with_scalar(name: str) -> Callable[..., None]:
         repeat_params: p.UnaryRepeatParams,
         is_set_mask: bool = True,
     ) -> None:
-        _arithmetic(name, dst, [src, scalar], masked(name, mask, repeat_times, repeat_params, is_set_mask))
+        _arithmetic(
+            name, dst, [src, scalar], mask_extent(name, mask, repeat_times, repeat_params, is_set_mask)
+        )
 
     return overloaded(f"asc.{name}", by_count, by_mask)
 
 
 def _unary(name: str) -> Callable[..., None]:
     def by_count(dst: Tensor, src: Tensor, count: Integer) -> None:
-        _arithmetic(name, dst, [src], counted(name, count))
+        _arithmetic(name, dst, [src], count_extent(name, count))
 
     def by_mask(
         dst: Tensor,
@@ -107,7 +111,7 @@ def _unary(name: str) -> Callable[..., None]:
         repeat_params: p.UnaryRepeatParams,
         is_set_mask: bool = True,
     ) -> None:
-        _arithmetic(name, dst, [src], masked(name, mask, repeat_times, repeat_params, is_set_mask))
+        _arithmetic(name, dst, [src], mask_extent(name, mask, repeat_times, repeat_params, is_set_mask))
 
     return overloaded(f"asc.{name}", by_count, by_mask)
 

@@ -6,30 +6,30 @@ from simulator.compiler.ir.ops import PAD_FIRST, PAD_JUNK, PAD_VALUE
 from simulator.compiler.staging.scalars import Index
 from simulator.frontends.ascendc.semantics import params as p
 from simulator.frontends.ascendc.semantics.enums import CO2Layout, QuantModes
-from simulator.frontends.ascendc.semantics.moving import Side, move, on_route
+from simulator.frontends.ascendc.semantics.moving import Side, check_route, move
 from simulator.frontends.ascendc.semantics.overloads import overloaded
 from simulator.frontends.ascendc.semantics.state import (
     caveat,
-    expect,
+    check_range,
     index,
-    lacks,
     pick,
     refuse,
     unsupported,
+    unsupported_if,
 )
 from simulator.frontends.ascendc.semantics.tensors import BaseTensor, LocalTensor
 from simulator.frontends.ascendc.semantics.values import Integer
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 from simulator.isa.layouts import FRACTAL_ROWS
 
-_PLAIN = ("gm>ub", "ub>gm", "ub>ub", "gm>l1", "l1>gm")
+_UNCONVERTED_ROUTES = ("gm>ub", "ub>gm", "ub>ub", "gm>l1", "l1>gm")
 _QUANTISED = {"NoQuant": None, "F322F16": ("f32", "f16")}
 
 
 def _by_count(dst: BaseTensor, src: BaseTensor, count: Integer) -> None:
-    if on_route("data_copy", dst, src, _PLAIN):
+    if check_route("data_copy", dst, src, _UNCONVERTED_ROUTES):
         length, c0 = index(count), BLOCK // dst.size
-        expect("data_copy", "count", length, 0, 2**31 - 1)
+        check_range("data_copy", "count", length, 0, 2**31 - 1)
         caveat("misaligned.rounded-down", "data_copy", length % c0 != 0)
         move(Side(dst), Side(src), (1, 1, length // c0 * c0))
 
@@ -38,16 +38,16 @@ def _by_blocks(
     dst: BaseTensor,
     src: BaseTensor,
     repeat_params: p.DataCopyParams,
-    enhanced_params: p.DataCopyEnhancedParams | None = None,  # it matters only on older chips
+    enhanced_params: p.DataCopyEnhancedParams | None = None,  # only older chips use it
 ) -> None:
-    if on_route("data_copy", dst, src, _PLAIN):
+    if check_route("data_copy", dst, src, _UNCONVERTED_ROUTES):
         q = repeat_params.read()
         target, source = (BLOCK * (q.block_len + gap) for gap in (q.dst_stride, q.src_stride))
         move(Side(dst, target), Side(src, source), (1, q.block_count, q.block_len * (BLOCK // dst.size)))
 
 
 def _to_fractals(dst: BaseTensor, src: BaseTensor, intri_params: p.Nd2NzParams) -> None:
-    if on_route("data_copy(Nd2NzParams)", dst, src, ("gm>l1", "gm>ub")):
+    if check_route("data_copy(Nd2NzParams)", dst, src, ("gm>l1", "gm>ub")):
         q, size = intri_params.read(), dst.size
         strides = q.dst_nz_n_stride * BLOCK, q.dst_nz_matrix_stride * size
         target = Side(dst, *strides, BLOCK // size, q.dst_nz_c0_stride * BLOCK)
@@ -56,9 +56,9 @@ def _to_fractals(dst: BaseTensor, src: BaseTensor, intri_params: p.Nd2NzParams) 
 
 
 def _from_fractals(dst: BaseTensor, src: BaseTensor, intri_params: p.Nz2NdParamsFull) -> None:
-    if on_route("data_copy(Nz2NdParamsFull)", dst, src, ("ub>gm",)):
+    if check_route("data_copy(Nz2NdParamsFull)", dst, src, ("ub>gm",)):
         q, row = intri_params.read(), FRACTAL_ROWS * dst.size
-        expect("Nz2NdParamsFull", "d_value", q.d_value, 0, 8192, FRACTAL_ROWS)
+        check_range("Nz2NdParamsFull", "d_value", q.d_value, 0, 8192, FRACTAL_ROWS)
         source = Side(
             src, row, q.src_nd_matrix_stride * FRACTAL_ROWS * row, FRACTAL_ROWS, q.src_n_stride * row
         )
@@ -86,14 +86,14 @@ def _padded_in(
     data_copy_params: p.DataCopyParams | p.DataCopyExtParams,
     pad_params: p.DataCopyPadParams | p.DataCopyPadExtParams,
 ) -> None:
-    if not on_route("data_copy_pad(data_copy_params, pad_params)", dst, src, ("gm>ub",)):
+    if not check_route("data_copy_pad(data_copy_params, pad_params)", dst, src, ("gm>ub",)):
         return
     q, pad, size = _in_bytes(data_copy_params, dst), pad_params.read(), dst.size
     for name in ("left_padding", "right_padding"):
-        expect(type(pad_params).__name__, name, getattr(pad, name), 0, BLOCK // size)
+        check_range(type(pad_params).__name__, name, getattr(pad, name), 0, BLOCK // size)
     sides = pad.left_padding + pad.right_padding
     kind = pick(sides == 0, PAD_FIRST, pick(pad.is_pad != 0, PAD_VALUE, PAD_JUNK))
-    target = Side(dst, _blocks(q.block_len + sides * size, q.dst_stride), 0, BLOCK // size, BLOCK)
+    target = Side(dst, _padded_stride(q.block_len + sides * size, q.dst_stride), 0, BLOCK // size, BLOCK)
     padding = (pad.left_padding, pad.right_padding, kind, pad.padding_value)
     move(target, Side(src, q.block_len + q.src_stride), (1, q.block_count, q.block_len // size), pad=padding)
 
@@ -104,19 +104,19 @@ def _padded_out(
     data_copy_params: p.DataCopyParams | p.DataCopyExtParams,
     nd2nz_params: p.Nd2NzParams | None = None,
 ) -> None:
-    if on_route("data_copy_pad(data_copy_params)", dst, src, ("ub>gm",)):
+    if check_route("data_copy_pad(data_copy_params)", dst, src, ("ub>gm",)):
         q = _in_bytes(data_copy_params, dst)
-        source = Side(src, _blocks(q.block_len, q.src_stride))
+        source = Side(src, _padded_stride(q.block_len, q.src_stride))
         move(Side(dst, q.block_len + q.dst_stride), source, (1, q.block_count, q.block_len // dst.size))
 
 
 def _in_bytes(params: p.Params, tensor: BaseTensor) -> Any:
     fields = params.read()
-    expect(type(params).__name__, "block_len", fields.block_len, 0, p.WORD, tensor.size)
+    check_range(type(params).__name__, "block_len", fields.block_len, 0, p.WORD, tensor.size)
     return fields
 
 
-def _blocks(length: Index, gap: Index) -> Index:
+def _padded_stride(length: Index, gap: Index) -> Index:
     return ((length + BLOCK - 1) // BLOCK + gap) * BLOCK
 
 
@@ -137,7 +137,7 @@ def _with_scales(
 def _out_of_l0c(
     function: str, dst: BaseTensor, src: BaseTensor, q: Any, by_rows: bool, relu: Index, split: Index
 ) -> None:
-    if not on_route(function, dst, src, ("l0c>gm",) if by_rows else ("l0c>gm", "l0c>l1")):
+    if not check_route(function, dst, src, ("l0c>gm",) if by_rows else ("l0c>gm", "l0c>l1")):
         return
     mode = QuantModes(q.quant_pre).name if isinstance(q.quant_pre, int) else "PlainValue"
     if mode not in _QUANTISED:
@@ -145,14 +145,14 @@ def _out_of_l0c(
     types = (src.element, dst.element)
     if types not in ([_QUANTISED[mode]] if _QUANTISED[mode] else [("f32", "f32"), ("i32", "i32")]):
         raise refuse("quant-mode", function=function, mode=mode, source=str(src.dtype), target=str(dst.dtype))
-    lacks(f"asc.{function}(is_channel_split)", split != 0)
+    unsupported_if(f"asc.{function}(is_channel_split)", split != 0)
     row = FRACTAL_ROWS * src.size
     source = Side(src, row, q.src_nd_stride * FRACTAL_ROWS * row, FRACTAL_ROWS, q.src_stride * row)
     if by_rows:
-        expect(function, "m_size", q.m_size, 0, 8192)
+        check_range(function, "m_size", q.m_size, 0, 8192)
         target = Side(dst, q.dst_stride * dst.size, q.dst_nd_stride * dst.size)
     else:
-        expect(function, "n_size", q.n_size, 0, 4095, FRACTAL_ROWS)
+        check_range(function, "n_size", q.n_size, 0, 4095, FRACTAL_ROWS)
         target = Side(dst, FRACTAL_ROWS * dst.size, 0, FRACTAL_ROWS, q.dst_stride * BLOCK)
     shape = (q.nd_num if by_rows else 1, q.m_size, q.n_size)
     move(target, source, shape, unit_flag=q.unit_flag, relu=relu != 0)

@@ -7,18 +7,18 @@ from simulator.compiler.ir.verify import mmad_accumulator
 from simulator.compiler.staging import control
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
 from simulator.frontends.ascendc.semantics import params as p
-from simulator.frontends.ascendc.semantics.moving import FRACTAL, Side, move, on_route
-from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.moving import FRACTAL, Side, check_route, move
+from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
 from simulator.frontends.ascendc.semantics.state import (
     caveat,
+    check_range,
     emit,
-    expect,
     index,
-    lacks,
     pick,
     refuse,
     runs_on,
     unsupported,
+    unsupported_if,
 )
 from simulator.frontends.ascendc.semantics.tensors import BaseTensor, LocalTensor
 from simulator.frontends.ascendc.semantics.values import Integer
@@ -31,13 +31,13 @@ _SMALL_CHANNELS = (4, 8, 16)  # what may follow the whole blocks of a pixel's ch
 
 
 def _load_2d(dst: LocalTensor, src: BaseTensor, params: p.LoadData2DParams) -> None:
-    if not on_route("load_data", dst, src, (*_INTO_L0, "gm>l1", "gm>l0a", "gm>l0b")):
+    if not check_route("load_data", dst, src, (*_INTO_L0, "gm>l1", "gm>l0a", "gm>l0b")):
         return
     q = params.read()
-    lacks("LoadData2DParams(addr_mode=1)", q.addr_mode != 0)
-    can_turn = dst.size == 2 and src.space == "l1"
-    if not can_turn:
-        expect("LoadData2DParams", "if_transpose", q.if_transpose, 0, 0)
+    unsupported_if("LoadData2DParams(addr_mode=1)", q.addr_mode != 0)
+    can_transpose = dst.size == 2 and src.space == "l1"
+    if not can_transpose:
+        check_range("LoadData2DParams", "if_transpose", q.if_transpose, 0, 0)
     target = Side(dst, BLOCK, (1 + q.dst_gap) * FRACTAL)
     source = Side(src, BLOCK, q.src_stride * FRACTAL, skip=q.start_index * FRACTAL)
 
@@ -46,7 +46,7 @@ def _load_2d(dst: LocalTensor, src: BaseTensor, params: p.LoadData2DParams) -> N
             target,
             source,
             (q.repeat_times, FRACTAL_ROWS, BLOCK // dst.size),
-            transpose=transpose and can_turn,
+            transpose=transpose and can_transpose,
         )
         return {}
 
@@ -56,13 +56,13 @@ def _load_2d(dst: LocalTensor, src: BaseTensor, params: p.LoadData2DParams) -> N
         load(bool(q.if_transpose))
 
 
-@checked
+@type_checked
 def load_data_with_transpose(dst: LocalTensor, src: LocalTensor, params: p.LoadData2dTransposeParams) -> None:
-    """Each repeat turns a square: one fractal of 16-bit data, or two of 8-bit or 32-bit data."""
-    if not on_route("load_data_with_transpose", dst, src, _INTO_L0):
+    """Each repeat transposes a square: one fractal of 16-bit data, or two of 8-bit or 32-bit data."""
+    if not check_route("load_data_with_transpose", dst, src, _INTO_L0):
         return
     q, c0 = params.read(), BLOCK // dst.size
-    lacks("LoadData2dTransposeParams(addr_mode=1)", q.addr_mode != 0)
+    unsupported_if("LoadData2dTransposeParams(addr_mode=1)", q.addr_mode != 0)
     side, apart = max(c0, FRACTAL_ROWS), (1 + q.dst_frac_gap) * FRACTAL
     square = side * side * dst.size
     source = Side(
@@ -73,7 +73,7 @@ def load_data_with_transpose(dst: LocalTensor, src: LocalTensor, params: p.LoadD
 
 
 def _load_3d(dst: LocalTensor, src: LocalTensor, params: p.LoadData3DParamsV2) -> None:
-    if not on_route(f"load_data({_3D})", dst, src, _INTO_L0):
+    if not check_route(f"load_data({_3D})", dst, src, _INTO_L0):
         return
     if dst.element in ("i16", "u16", "i64", "u64") or (dst.size == 1 and dst.space == "l0b"):
         raise refuse("load3d-type", type=str(dst.dtype), space=dst.space)
@@ -82,9 +82,9 @@ def _load_3d(dst: LocalTensor, src: LocalTensor, params: p.LoadData3DParamsV2) -
         raise refuse("field-type", owner=_3D, name="pad_list", got=repr(q.pad_list)[:40])
     left, right, top, bottom = pads = [index(pad) for pad in q.pad_list]
     for position, pad in enumerate(pads):
-        expect(_3D, f"pad_list[{position}]", pad, 0, p.BYTE)
+        check_range(_3D, f"pad_list[{position}]", pad, 0, p.BYTE)
     if dst.size == 1:
-        expect(_3D, "en_transpose", q.en_transpose, 0, 0)
+        check_range(_3D, "en_transpose", q.en_transpose, 0, 0)
     filter_h, filter_w = (
         q.filter_h + pick(q.filter_size_h, 256, 0),
         q.filter_w + pick(q.filter_size_w, 256, 0),
@@ -92,8 +92,8 @@ def _load_3d(dst: LocalTensor, src: LocalTensor, params: p.LoadData3DParamsV2) -
     height = [q.l1_h, top, bottom, filter_h, q.stride_h, q.dilation_filter_h]
     width = [q.l1_w, left, right, filter_w, q.stride_w, q.dilation_filter_w]
     _check_window(q, c0, height, width)
-    odd_pad = not isinstance(q.pad_value, Scalar) and q.pad_value not in range(p.SHORT + 1)
-    caveat("invalid-kernel.caveat-narrow", "pad_value", odd_pad)
+    pad_too_wide = not isinstance(q.pad_value, Scalar) and q.pad_value not in range(p.SHORT + 1)
+    caveat("invalid-kernel.caveat-narrow", "pad_value", pad_too_wide)
     caveat("invalid-kernel.caveat-narrow", "channel_size", q.channel_size > p.BYTE)
     window = [q.channel_size // c0, q.m_start_pt, q.k_start_pt, q.m_extension, q.k_extension]
     last = [q.en_transpose != 0, as_value(q.pad_value, dst.element)]
@@ -108,7 +108,7 @@ def _check_window(q: Any, c0: int, height: list[Index], width: list[Index]) -> N
         empty = empty | (size == 0)
 
     def check(name: str, low: Index, high: Index, multiple: Index = 1) -> None:
-        expect(
+        check_range(
             _3D,
             name,
             getattr(q, name),
@@ -122,8 +122,8 @@ def _check_window(q: Any, c0: int, height: list[Index], width: list[Index]) -> N
         ragged = ragged | (rest == small)
     check("channel_size", 0, p.SHORT, pick(ragged, 1, c0))
     # The vendor allows these, but does not say what they do.
-    lacks(f"{_3D}(channel_size % {c0} != 0)", pick(empty, 0, rest) != 0)
-    lacks(f"{_3D}(stride=0)", q.stride_h * q.stride_w + pick(empty, 1, 0) == 0)
+    unsupported_if(f"{_3D}(channel_size % {c0} != 0)", pick(empty, 0, rest) != 0)
+    unsupported_if(f"{_3D}(stride=0)", q.stride_h * q.stride_w + pick(empty, 1, 0) == 0)
     rows: Index = 1
     for axis, (extent, before, after, taps, stride, dilation) in zip("hw", (height, width), strict=True):
         reach = dilation * (taps - 1) + 1
@@ -138,7 +138,7 @@ def _check_window(q: Any, c0: int, height: list[Index], width: list[Index]) -> N
     check("m_extension", 0, round_up(rows - q.m_start_pt, FRACTAL_ROWS), pick(free, 1, FRACTAL_ROWS))
 
 
-@checked
+@type_checked
 def init_const_value(dst: LocalTensor, init_const_value_params: p.InitConstValueParams) -> None:
     if dst.space not in ("l1", "l0a", "l0b"):
         raise refuse(
@@ -151,9 +151,9 @@ def init_const_value(dst: LocalTensor, init_const_value_params: p.InitConstValue
     if runs_on("cube", "init_const_value"):
         q, unit = init_const_value_params.read(), BLOCK if dst.space == "l1" else FRACTAL
         name = "init_value" if isinstance(q.init_value, Scalar) else str(q.init_value)
-        nowhere = dst.changed(name=name, space="gm" if dst.space == "l1" else "l1")  # it picks the pipe
+        no_source = dst.changed(name=name, space="gm" if dst.space == "l1" else "l1")  # selects the pipe
         pad = (0, q.block_num * unit // dst.size, PAD_VALUE, q.init_value)
-        move(Side(dst, (q.block_num + q.dst_gap) * unit), Side(nowhere), (1, q.repeat_times, 0), pad=pad)
+        move(Side(dst, (q.block_num + q.dst_gap) * unit), Side(no_source), (1, q.repeat_times, 0), pad=pad)
 
 
 def _mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: p.MmadParams) -> None:
@@ -172,7 +172,7 @@ def _mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: p.Mmad
     caveat("invalid-kernel.caveat-sizes", "MmadParams", not complete)
     adds, flag, biased = (0 if value is None else value for value in (q.is_bias, *new[:2]))
     fresh = (adds == 0) if q.cmatrix_init_val is None else (q.cmatrix_init_val != 0)
-    lacks("MmadParams(cmatrix_source=True)", pick(fresh, 0, biased) != 0)
+    unsupported_if("MmadParams(cmatrix_source=True)", pick(fresh, 0, biased) != 0)
     caveat("invalid-kernel.caveat-unit-flag", "MmadParams", flag > 1)
     emit(
         "mmad",

@@ -1,11 +1,11 @@
-"""The two ways to tell a vector instruction its lanes: a count, or a mask with repeats and strides."""
+"""The two ways to choose a vector instruction's lanes: a count, or a mask with repeats and strides."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from simulator.compiler.staging.scalars import Index, as_value
 from simulator.frontends.ascendc.semantics import params as p
-from simulator.frontends.ascendc.semantics.state import emit, expect, index, refuse, runs_on
+from simulator.frontends.ascendc.semantics.state import check_range, emit, index, refuse, runs_on
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor
 from simulator.frontends.ascendc.semantics.values import DATA_TYPES, Integer, converted
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
@@ -29,18 +29,18 @@ class Extent(NamedTuple):
         return [*tensor.at(), *(self.strides[position] if position < len(self.strides) else dense)]
 
 
-def counted(function: str, count: Integer, sets_mask: bool = True) -> Extent:
+def count_extent(function: str, count: Integer, sets_mask: bool = True) -> Extent:
     if not sets_mask:
-        return masked(function, 0, 1, (), sets_mask=False)
-    expect(function, "count", index(count), 0, 2**31 - 1)
+        return mask_extent(function, 0, 1, (), sets_mask=False)
+    check_range(function, "count", index(count), 0, 2**31 - 1)
     return Extent("count", [0, index(count), 0])
 
 
-def masked(
+def mask_extent(
     function: str, mask: Any, repeats: Integer, strides: Any, sets_mask: bool = True, most: int = p.BYTE
 ) -> Extent:
     """`strides` is a structure of repeat parameters, or a pair for each operand."""
-    expect(function, "repeat_times", index(repeats), 0, most)
+    check_range(function, "repeat_times", index(repeats), 0, most)
     if isinstance(strides, p.Params):
         fields = list(vars(strides.read()).values())
         strides = zip(fields[: len(fields) // 2], fields[len(fields) // 2 :], strict=True)
@@ -82,7 +82,7 @@ def lanewise(
     bits: Any = None,
     **more: Any,
 ) -> None:
-    """`sources` are tensors, but for at most one number."""
+    """At most one of `sources` is a number. The others are tensors."""
     if not runs_on("vector", name):
         return
     scalar = next(

@@ -9,7 +9,7 @@ class Missing(MissingName):
     _key = "unsupported.asc-feature"
 
 
-class Incomplete:
+class PartlySupported:
     """A class that lacks some of the vendor's methods. `lacking` lists their names."""
 
     lacking = ""

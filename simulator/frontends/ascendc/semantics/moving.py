@@ -1,4 +1,4 @@
-"""Emits the one op behind every copy, load and Fixpipe."""
+"""Emits the `move` op, which every copy, load and Fixpipe becomes."""
 
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -27,7 +27,7 @@ class Side(NamedTuple):
         return [*self.tensor.at(self.skip), self.matrix, self.row_block, self.row, self.col_block]
 
 
-def on_route(function: str, dst: BaseTensor, src: BaseTensor, routes: Collection[str]) -> bool:
+def check_route(function: str, dst: BaseTensor, src: BaseTensor, routes: Collection[str]) -> bool:
     """Checks a transfer's memories, given as "gm>l1", and types. Says whether this core runs it."""
     dst.at(), src.at()
     if (src.space, dst.space) == ("ub", "l1"):

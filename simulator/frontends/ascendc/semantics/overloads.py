@@ -31,7 +31,7 @@ def overloaded(name: str, *forms: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def checked(function: Callable[..., Any]) -> Any:
+def type_checked(function: Callable[..., Any]) -> Any:
     """Makes a function refuse arguments that its annotations do not allow."""
     return functools.wraps(function)(overloaded(function.__name__, function))
 

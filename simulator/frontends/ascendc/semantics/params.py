@@ -9,18 +9,18 @@ from simulator.compiler.staging.errors import describe, suggestion
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.trees import Staged
 from simulator.frontends.ascendc.semantics.enums import CO2Layout, TransposeType
-from simulator.frontends.ascendc.semantics.overloads import checked
-from simulator.frontends.ascendc.semantics.state import expect, index, refuse
+from simulator.frontends.ascendc.semantics.overloads import type_checked
+from simulator.frontends.ascendc.semantics.state import check_range, index, refuse
 from simulator.frontends.ascendc.semantics.values import DataType, Numeric, PlainValue
 
 BYTE, SHORT, WORD = 0xFF, 0xFFFF, 0xFFFF_FFFF
-NEEDED = ...  # in place of a default
-_NUMBERS = ("padding_value", "pad_value", "init_value")  # elements, where all other fields are integers
-_OTHERS: dict[str, Any] = {"dtype": DataType, "pad_list": tuple | list}
+NEEDED = ...  # marks a field that has no default
+_NUMBERS = ("padding_value", "pad_value", "init_value")  # They hold elements. Other numbers are integers.
+_FIELD_TYPES: dict[str, Any] = {"dtype": DataType, "pad_list": tuple | list}
 
 
 class Params(Staged):
-    """A field is its default, or a tuple of that and its greatest value or both of its limits."""
+    """Each entry of `fields` is a default, `(default, highest)` or `(default, lowest, highest)`."""
 
     fields: ClassVar[dict[str, Any]]
 
@@ -33,7 +33,7 @@ class Params(Staged):
         if len(args) > len(names) or any(value is NEEDED for value in values.values()):
             raise refuse("fields", owner=owner, names=names)
         for name, value in values.items():
-            if value is not defaults[name] and not isinstance(value, _OTHERS.get(name, Numeric)):
+            if value is not defaults[name] and not isinstance(value, _FIELD_TYPES.get(name, Numeric)):
                 raise refuse("field-type", owner=owner, name=name, got=describe(value))
         vars(self)["_values"] = values
 
@@ -47,7 +47,7 @@ class Params(Staged):
             if name not in _NUMBERS and isinstance(value := getattr(found, name), Numeric):
                 setattr(found, name, value := index(value))
                 if isinstance(spec, tuple):
-                    expect(type(self).__name__, name, value, *(0, *spec[1:])[-2:])
+                    check_range(type(self).__name__, name, value, *(0, *spec[1:])[-2:])
         return found
 
     def _numbers(self) -> dict[str, Any]:
@@ -198,7 +198,7 @@ MmadParams = _structure(
 
 
 class FixpipeConfig:
-    @checked
+    @type_checked
     def __init__(self, layout: CO2Layout) -> None:
         self.layout = layout
 

@@ -7,12 +7,12 @@ from typing import Any, Self
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
 from simulator.frontends.ascendc.semantics.enums import HardEvent, TPosition
-from simulator.frontends.ascendc.semantics.missing import Incomplete
-from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.missing import PartlySupported
+from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
 from simulator.frontends.ascendc.semantics.state import (
     caveat,
+    check_range,
     emit,
-    expect,
     index,
     refuse,
     state,
@@ -20,8 +20,8 @@ from simulator.frontends.ascendc.semantics.state import (
 )
 from simulator.frontends.ascendc.semantics.sync import EVENT_IDS
 from simulator.frontends.ascendc.semantics.system import init_soc_state
-from simulator.frontends.ascendc.semantics.tensors import Declared, LocalTensor, is_here, space_of
-from simulator.frontends.ascendc.semantics.values import DataType, Integer, PlainValue, plain, truth
+from simulator.frontends.ascendc.semantics.tensors import Declared, LocalTensor, core_has_memory, space_of
+from simulator.frontends.ascendc.semantics.values import DataType, Integer, PlainValue, plain_value, truth
 
 # The pipe that fills a buffer and the one that uses it, by the memories that the data comes from and goes to.
 _PIPES = {
@@ -33,7 +33,7 @@ _PIPES = {
     **{("l1", space): ("MTE1", "CUBE") for space in ("l0a", "l0b")},
     ("l0c", "gm"): ("CUBE", "FIX"),
 }
-# What a `TQue` binds, where that is not GM to its own position.
+# The source and target of a `TQue` at each position. Any other leads from GM to its own position.
 _BOUND = {"A2": "A1 A2", "B2": "B1 B2", "CO1": "CO1 GM", "VECOUT": "VECOUT GM", "VECCALC": "VECCALC VECCALC"}
 _MAX_BUFFERS = 64
 
@@ -44,23 +44,25 @@ def _pipes(src: Any, dst: Any) -> tuple[str, str]:
     return pipes
 
 
-class _Storage(Declared, Incomplete):
+class _Storage(Declared, PartlySupported):
     lacking = "init_buf_handle init_start_buf_handle"
 
-    def _open(self, position: Any, depth: int, pipes: tuple[str, str] = ("SCALAR", "SCALAR")) -> None:
+    def _declare_queue(
+        self, position: Any, depth: int, pipes: tuple[str, str] = ("SCALAR", "SCALAR")
+    ) -> None:
         if depth and state().inserts_sync:
             raise unsupported(f"{type(self).__name__} + insert_sync")
         self.name, self.position, self.depth = type(self).__name__, position, depth
         self.space, self.pipes = space_of(position), pipes
         self.length: Index | None = None
         attrs = {"space": self.space, "depth": depth, "filler": pipes[0], "user": pipes[1]}
-        self.handle = self.declare("queue_new", [], **attrs) if is_here(self.space) else 0
+        self.handle = self.declare("queue_new", [], **attrs) if core_has_memory(self.space) else 0
 
-    def _do(self, verb: str, *args: Index, **attrs: Any) -> Index:
-        return emit(f"queue_{verb}", [self.handle, *args], **attrs) if is_here(self.space) else 0
+    def _emit_queue_op(self, verb: str, *args: Index, **attrs: Any) -> Index:
+        return emit(f"queue_{verb}", [self.handle, *args], **attrs) if core_has_memory(self.space) else 0
 
     def _tensor(self, buffer: Index, dtype: DataType) -> LocalTensor:
-        visible = not isinstance(self.length, Scalar) or state().sees(self.length.ir_value())
+        visible = not isinstance(self.length, Scalar) or state().is_in_scope(self.length.ir_value())
         length = self.length if visible else None
         place = {"space": self.space, "position": self.position, "buffer": buffer, "length": length}
         return LocalTensor(dtype).changed(name=self.name, **place)
@@ -81,7 +83,7 @@ class _Storage(Declared, Incomplete):
 class TQueBind(_Storage):
     """A queue whose buffers pass from the position `src` to the position `dst`."""
 
-    @checked
+    @type_checked
     def __init__(
         self,
         src: TPosition = TPosition.VECIN,
@@ -91,13 +93,13 @@ class TQueBind(_Storage):
     ) -> None:
         if depth < 1:
             raise unsupported("TQue(depth=0)")
-        self._open(src if space_of(dst, False) == "gm" else dst, depth, _pipes(src, dst))
+        self._declare_queue(src if space_of(dst, False) == "gm" else dst, depth, _pipes(src, dst))
 
-    @checked
+    @type_checked
     def alloc_tensor(self, dtype: DataType) -> LocalTensor:
-        return self._tensor(self._do("alloc", pipe=self.pipes[0]), dtype)
+        return self._tensor(self._emit_queue_op("alloc", pipe=self.pipes[0]), dtype)
 
-    @checked
+    @type_checked
     def enque(
         self,
         tensor: LocalTensor,
@@ -105,24 +107,24 @@ class TQueBind(_Storage):
         dst_user_pos: TPosition | None = None,
     ) -> None:
         pipes = self.pipes if src_user_pos is None else _pipes(src_user_pos, dst_user_pos)
-        self._do("enque", tensor.at()[0], pipe=pipes[0], tile=tensor.name)
+        self._emit_queue_op("enque", tensor.at()[0], pipe=pipes[0], tile=tensor.name)
 
-    @checked
+    @type_checked
     def deque(
         self, dtype: DataType, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> LocalTensor:
         pipes = self.pipes if src_user_pos is None else _pipes(src_user_pos, dst_user_pos)
-        return self._tensor(self._do("deque", pipe=pipes[1]), dtype)
+        return self._tensor(self._emit_queue_op("deque", pipe=pipes[1]), dtype)
 
-    @checked
+    @type_checked
     def free_tensor(self, tensor: LocalTensor) -> None:
-        self._do("free", tensor.at()[0], pipe=self.pipes[1], tile=tensor.name)
+        self._emit_queue_op("free", tensor.at()[0], pipe=self.pipes[1], tile=tensor.name)
 
     def free_all_event(self) -> None:
         """Releases event ids, which are not counted here."""
 
     def get_tensor_count_in_que(self) -> PlainValue:
-        return plain(self._do("count", state="queued"))
+        return plain_value(self._emit_queue_op("count", state="queued"))
 
     def has_tensor_in_que(self) -> Any:
         return truth(self.get_tensor_count_in_que())
@@ -131,13 +133,13 @@ class TQueBind(_Storage):
         return self.get_tensor_count_in_que() < self.depth
 
     def has_idle_buffer(self) -> Any:
-        return truth(self._do("count", state="free"))
+        return truth(self._emit_queue_op("count", state="free"))
 
 
 class TQue(TQueBind):
     """Hands buffers from the pipe that fills them to the one that uses them, `depth` at a time."""
 
-    @checked
+    @type_checked
     def __init__(self, pos: TPosition = TPosition.VECIN, depth: int | None = None, mask: int = 0) -> None:
         if depth is None:
             raise refuse("fields", owner="TQue", names=["pos", "depth"])
@@ -153,22 +155,22 @@ class TBuf(_Storage):
         name for name in dir(TQueBind) if name.endswith(("_tensor", "que", "_buffer", "_event"))
     )
 
-    @checked
+    @type_checked
     def __init__(self, pos: TPosition) -> None:
-        self._open(pos, 0)
+        self._declare_queue(pos, 0)
 
-    @checked
+    @type_checked
     def get(self, dtype: DataType, len: Integer | None = None, shape: Any = None) -> LocalTensor:
-        tensor = self._tensor(self._do("buffer"), dtype)
+        tensor = self._tensor(self._emit_queue_op("buffer"), dtype)
         return tensor if len is None else tensor.changed(length=index(len) * tensor.size)
 
-    @checked
+    @type_checked
     def get_with_offset(self, size: Integer, buf_offset: int, dtype: DataType) -> LocalTensor:
-        expect("get_with_offset", "buf_offset", buf_offset, 0, 2**32 - 1, 32)
+        check_range("get_with_offset", "buf_offset", buf_offset, 0, 2**32 - 1, 32)
         return self.get(dtype, size).changed(offset=buf_offset)
 
 
-class TPipe(Declared, Incomplete):
+class TPipe(Declared, PartlySupported):
     """Gives queues and scratch buffers their memory, with lengths in bytes. A kernel has one."""
 
     name = "TPipe"
@@ -180,17 +182,17 @@ class TPipe(Declared, Incomplete):
         state().pipe = self
 
     def _init_queue(self, que: TQueBind, num: Integer, len: Integer) -> None:
-        self._size(que, num, len)
+        self._give_memory(que, num, len)
 
-    def _size(self, que: _Storage, num: Integer, len: Integer) -> None:
-        expect("init_buffer", "num", index(num), 1, _MAX_BUFFERS)
-        expect("init_buffer", "len", index(len), 0, 2**31 - 1)
+    def _give_memory(self, que: _Storage, num: Integer, len: Integer) -> None:
+        check_range("init_buffer", "num", index(num), 1, _MAX_BUFFERS)
+        check_range("init_buffer", "len", index(len), 0, 2**31 - 1)
         caveat("invalid-kernel.caveat-narrow", "TQueBind", type(que) is TQueBind)
         que.length = (index(len) + 31) // 32 * 32
-        que._do("init", index(num), index(len))
+        que._emit_queue_op("init", index(num), index(len))
 
     def _init_storage(self, buf: TBuf, num: Integer) -> None:
-        self._size(buf, 1, num)
+        self._give_memory(buf, 1, num)
 
     init_buffer = overloaded("init_buffer", _init_queue, _init_storage)
 
@@ -206,19 +208,19 @@ class TPipe(Declared, Incomplete):
 
     init = reset
 
-    @checked
+    @type_checked
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> PlainValue:
         taken = state().event_ids.setdefault(event.name, set())
         if len(taken) == EVENT_IDS:
             raise refuse("event-ids", event=event.name, limit=EVENT_IDS)
-        return plain(min(set(range(EVENT_IDS)) - taken))
+        return plain_value(min(set(range(EVENT_IDS)) - taken))
 
     def alloc_event_id(self, event: Any = HardEvent.V_S) -> PlainValue:
         found = self.fetch_event_id(event)
         state().event_ids[event.name].add(found.ir_value().known)
         return found
 
-    @checked
+    @type_checked
     def release_event_id(self, id: Integer, event: HardEvent = HardEvent.V_S) -> None:
         if isinstance(known := index(id), int):
             state().event_ids.setdefault(event.name, set()).discard(known)

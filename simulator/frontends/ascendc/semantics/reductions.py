@@ -5,15 +5,22 @@ from typing import Any
 
 from simulator.compiler.staging.scalars import Index
 from simulator.frontends.ascendc.semantics.enums import ReduceOrder
-from simulator.frontends.ascendc.semantics.lanes import FLOATS, Extent, Mask, counted, masked, require_type
-from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.lanes import (
+    FLOATS,
+    Extent,
+    Mask,
+    count_extent,
+    mask_extent,
+    require_type,
+)
+from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
 from simulator.frontends.ascendc.semantics.state import emit, index, runs_on
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.frontends.ascendc.semantics.values import Integer
 from simulator.isa.dtypes import REGISTER_BYTES
 
 _FUNCTIONS = {"sum": "add", "max": "max", "min": "min"}
-_GIVES = ("value index", "index value", "value", "index zero")  # by `ReduceOrder`
+_RESULT_FIELDS = ("value index", "index value", "value", "index zero")  # by `ReduceOrder`
 
 
 def _fold(name: str, over: str, dst: Tensor, src: Tensor, extent: Extent, stride: Index, gives: str) -> None:
@@ -37,11 +44,11 @@ def _whole(name: str) -> Callable[..., None]:
         order: ReduceOrder | bool = ReduceOrder.ORDER_VALUE_INDEX,
         is_set_mask: bool = True,
     ) -> None:
-        if isinstance(order, bool):  # a sum has no order, so its last argument stands here
+        if isinstance(order, bool):  # A sum takes no order, so this is its `is_set_mask`.
             order, is_set_mask = ReduceOrder.ORDER_ONLY_VALUE, order
-        gives = "value" if name.endswith("sum") else _GIVES[order]
+        gives = "value" if name.endswith("sum") else _RESULT_FIELDS[order]
         gives = "index" if gives == "index zero" and dst.size == 4 else gives
-        extent = masked(name, mask, repeat_time, [(src_blk_stride, src_rep_stride)], is_set_mask)
+        extent = mask_extent(name, mask, repeat_time, [(src_blk_stride, src_rep_stride)], is_set_mask)
         _fold(name, "repeat", dst, src, extent, index(dst_rep_stride) * len(gives.split()), gives)
 
     return overloaded(f"asc.{name}", reduce)
@@ -57,7 +64,7 @@ def _by_block(name: str) -> Callable[..., None]:
         src_blk_stride: Integer,
         src_rep_stride: Integer,
     ) -> None:
-        extent = masked(name, mask, repeat, [(src_blk_stride, src_rep_stride)])
+        extent = mask_extent(name, mask, repeat, [(src_blk_stride, src_rep_stride)])
         _fold(name, "block", dst, src, extent, index(dst_rep_stride) * 8, "value")
 
     return overloaded(f"asc.{name}", reduce)
@@ -69,7 +76,7 @@ def _over_all(name: str) -> Callable[..., None]:
     def by_count(
         dst: Tensor, src: Tensor, shared_tmp_buffer: Tensor, count: Integer, cal_index: bool = False
     ) -> None:
-        _fold(name, "all", dst, src, counted(name, count), 0, "value index" if cal_index else "value")
+        _fold(name, "all", dst, src, count_extent(name, count), 0, "value index" if cal_index else "value")
 
     def by_mask(
         dst: Tensor,
@@ -80,13 +87,13 @@ def _over_all(name: str) -> Callable[..., None]:
         src_rep_stride: Integer,
         cal_index: bool = False,
     ) -> None:
-        extent = masked(name, mask, repeat_time, [(1, src_rep_stride)], most=2**31 - 1)
+        extent = mask_extent(name, mask, repeat_time, [(1, src_rep_stride)], most=2**31 - 1)
         _fold(name, "all", dst, src, extent, 0, "value index" if cal_index else "value")
 
     return overloaded(f"asc.{name}", by_count, by_mask)
 
 
-@checked
+@type_checked
 def pair_reduce_sum(
     dst: Tensor,
     src: Tensor,
@@ -97,12 +104,14 @@ def pair_reduce_sum(
     src_rep_stride: Integer,
     is_set_mask: bool = True,
 ) -> None:
-    extent = masked("pair_reduce_sum", mask, repeat_time, [(src_blk_stride, src_rep_stride)], is_set_mask)
+    extent = mask_extent(
+        "pair_reduce_sum", mask, repeat_time, [(src_blk_stride, src_rep_stride)], is_set_mask
+    )
     stride = index(dst_rep_stride) * (REGISTER_BYTES // 2 // dst.size)
     _fold("pair_reduce_sum", "pair", dst, src, extent, stride, "value")
 
 
-@checked
+@type_checked
 def repeat_reduce_sum(
     dst: Tensor,
     src: Tensor,
@@ -114,7 +123,9 @@ def repeat_reduce_sum(
     src_rep_stride: Integer,
     is_set_mask: bool = True,
 ) -> None:
-    extent = masked("repeat_reduce_sum", mask, repeat_time, [(src_blk_stride, src_rep_stride)], is_set_mask)
+    extent = mask_extent(
+        "repeat_reduce_sum", mask, repeat_time, [(src_blk_stride, src_rep_stride)], is_set_mask
+    )
     _fold("repeat_reduce_sum", "repeat", dst, src, extent, index(dst_rep_stride), "value")
 
 

@@ -1,4 +1,4 @@
-"""What staging remembers about one kernel, and the helpers that the whole vocabulary shares."""
+"""What staging remembers about one kernel, and the helpers that all calls share."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,14 +17,16 @@ _ACCESSES = ("move", "unfold", "lanewise", "fold", "mmad", "print_tile")
 
 
 class KernelState(builder.Builder):
-    """The body is staged once for each kind of core, since all of them run the same code."""
+    """All cores run the same code, so the body is staged once for each kind of core."""
 
-    def __init__(self, name: str, cores: tuple[str, ...], options: dict[str, Any], guessed: bool) -> None:
+    def __init__(
+        self, name: str, cores: tuple[str, ...], options: dict[str, Any], core_is_guessed: bool
+    ) -> None:
         super().__init__(name, "asc", CHIP.name)
         self.cores, self.auto_sync = cores, bool(options.get("auto_sync", True))
         self.inserts_sync: bool | None = options.get("insert_sync")  # None leaves it to `LocalTensorAuto`
         self.has_auto_tensors = False
-        self.guessed = guessed  # it has no `kernel_type`, but turned out to need the cube core
+        self.core_is_guessed = core_is_guessed  # no `kernel_type`, but the kernel uses the cube core
         self.pipe: Any = None
         self.events: dict[str, int] = {}  # the first flag of each `HardEvent`
         self.event_ids: dict[str, set[int]] = {}  # those that `alloc_event_id` has handed out
@@ -33,7 +35,7 @@ class KernelState(builder.Builder):
         self.first_types: dict[Any, list[str]] = {}
 
     def before_access(self) -> None:
-        """pyasc's own insertion is finer than this, so the timeline shows less overlap than a chip's."""
+        """With `insert_sync`, emits a full barrier. pyasc's flags allow more overlap than this does."""
         if self.inserts_sync:
             self.emit("barrier", pipe="ALL")
 
@@ -50,8 +52,8 @@ def unsupported(feature: str) -> KernelError:
     return reject("unsupported.asc-feature", feature=feature)
 
 
-def require_home(scope: builder.Scope | None, feature: str) -> None:
-    """We keep some state while staging, so only the block that made an object can change it."""
+def require_same_block(scope: builder.Scope | None, feature: str) -> None:
+    """Allows a change only in the block that made the object, since a branch cannot track that state."""
     if scope is not state().scopes[-1]:
         raise unsupported(f"{feature} (if, for, while)")
 
@@ -61,8 +63,8 @@ def runs_on(core: str, function: str) -> bool:
     kernel = state()
     if core not in kernel.cores:
         raise reject(WRONG_CORE, function=function, kind=f"{core}-core")
-    if kernel.guessed and kernel.place == "cube":
-        kernel.guessed = False
+    if kernel.core_is_guessed and kernel.place == "cube":
+        kernel.core_is_guessed = False
         caveat("invalid-kernel.caveat-core", function)
     return kernel.place == core
 
@@ -95,8 +97,10 @@ def emit(name: str, args: Sequence[Any] = (), /, **attrs: Any) -> Index:
     return Scalar(results[0]) if results else 0
 
 
-def expect(function: str, parameter: str, value: Index, low: Index, high: Index, multiple: Index = 1) -> None:
-    """Refuses a parameter by name, if a run gets here with one that is out of range."""
+def check_range(
+    function: str, parameter: str, value: Index, low: Index, high: Index, multiple: Index = 1
+) -> None:
+    """Stops a run that gets here with a parameter out of range. The message names the parameter."""
     if isinstance(low, int) and isinstance(high, int) and isinstance(multiple, int):
         least, most = (value, value) if isinstance(value, int) else value.ir_value().range
         if low <= least and most <= high and (multiple == 1 or (least == most and least % multiple == 0)):
@@ -109,8 +113,8 @@ def caveat(key: str, name: str, when: Any = True) -> None:
         emit("caveat", [when], key=key, name=name)
 
 
-def lacks(feature: str, when: Any = True) -> None:
-    """Stops a run that gets here, if the condition holds, for want of real vocabulary."""
+def unsupported_if(feature: str, when: Any = True) -> None:
+    """Stops a run as `unsupported` if it gets here while the condition holds."""
     kernel = state()
     if isinstance(when, Scalar):
         kernel.emit_if(as_value(when, "i1"), lambda: kernel.unsupported(feature))

@@ -5,11 +5,11 @@ from typing import Any
 from simulator.compiler.ir.program import CrossFlag, Flag
 from simulator.compiler.staging.scalars import Index
 from simulator.frontends.ascendc.semantics.enums import HardEvent, PipeID
-from simulator.frontends.ascendc.semantics.overloads import checked
+from simulator.frontends.ascendc.semantics.overloads import type_checked
 from simulator.frontends.ascendc.semantics.state import (
     CHIP,
+    check_range,
     emit,
-    expect,
     index,
     refuse,
     runs_on,
@@ -24,8 +24,8 @@ _SYNC_ALL_FLAGS = {"cube": 11, "vector": 14}
 _PIPE_NAMES = {"S": "SCALAR", "V": "VECTOR", "M": "CUBE"}
 
 
-def _here(function: str, name: str, pipes: list[str]) -> bool:
-    """Says whether the core being staged has these pipes. Some kind of core must."""
+def _core_has_pipes(function: str, name: str, pipes: list[str]) -> bool:
+    """Says whether the core being staged has these pipes. Raises if no kind of core has them."""
     owners = [core for core, own in CHIP.pipes.items() if set(own) >= set(pipes)]
     if len(pipes) == 2 and ("SCALAR" in pipes or set(pipes) == {"CUBE", "MTE3"}):
         owners = [core for core in owners if core == "vector"]
@@ -41,36 +41,36 @@ def _pipe_name(name: str) -> str:
 
 def _flag(op: str, event: Any, event_id: Integer) -> None:
     kernel, pipes = state(), [_pipe_name(part) for part in event.name.split("_")]
-    if kernel.inserts_sync or not _here(op, event.name, pipes):  # pyasc erases the flags that it finds
+    if kernel.inserts_sync or not _core_has_pipes(op, event.name, pipes):  # pyasc drops them
         return
-    expect(op, "event_id", index(event_id), 0, EVENT_IDS - 1)
+    check_range(op, "event_id", index(event_id), 0, EVENT_IDS - 1)
     if event.name not in kernel.events:
         kernel.events[event.name] = len(kernel.flags)
         kernel.flags += [Flag(f"{event.name}[{number}]", *pipes) for number in range(EVENT_IDS)]
     emit(op, [kernel.events[event.name] + index(event_id)])
 
 
-@checked
+@type_checked
 def set_flag(event: HardEvent, event_id: Integer = 0) -> None:
     _flag("set_flag", event, event_id)
 
 
-@checked
+@type_checked
 def wait_flag(event: HardEvent, event_id: Integer = 0) -> None:
     _flag("wait_flag", event, event_id)
 
 
-@checked
+@type_checked
 def pipe_barrier(pipe: PipeID) -> None:
     name = _pipe_name(pipe.name)
-    if name == "ALL" or _here("pipe_barrier", pipe.name, [name]):
+    if name == "ALL" or _core_has_pipes("pipe_barrier", pipe.name, [name]):
         emit("barrier", pipe=name)
 
 
 def _cross_flag(function: str, flag_id: Integer, mode: int | None) -> Index:
-    """A wait does not know its flag's mode on this chip, so only a set decides it."""
+    """Returns the flag's index. On this chip only a set gives the mode, so a wait passes None."""
     kernel, number = state(), index(flag_id)
-    expect(function, "flag_id", number, 0, _CROSS_FLAGS - 1)
+    check_range(function, "flag_id", number, 0, _CROSS_FLAGS - 1)
     if not kernel.cross_flags:
         kernel.cross_flags += [CrossFlag(f"flag {each}", 2) for each in range(_CROSS_FLAGS)]
     low, high = (number, number) if isinstance(number, int) else number.ir_value().range
@@ -82,15 +82,15 @@ def _cross_flag(function: str, flag_id: Integer, mode: int | None) -> Index:
     return number
 
 
-@checked
+@type_checked
 def cross_core_set_flag(flag_id: Integer, mode_id: int, pipe: PipeID) -> None:
-    expect("cross_core_set_flag", "mode_id", mode_id, 0, 2)
+    check_range("cross_core_set_flag", "mode_id", mode_id, 0, 2)
     name = _pipe_name(pipe.name)
-    if _here("cross_core_set_flag", pipe.name, [name]) and mode_id in (0, 1, 2):
+    if _core_has_pipes("cross_core_set_flag", pipe.name, [name]) and mode_id in (0, 1, 2):
         emit("cross_set", [_cross_flag("cross_core_set_flag", flag_id, mode_id)], pipe=name, peer=None)
 
 
-@checked
+@type_checked
 def cross_core_wait_flag(flag_id: Integer, mode_id: int, pipe: PipeID) -> None:
     """On Atlas A2 the scalar unit waits, whatever pipe is named, so nothing more is issued."""
     emit("cross_wait", [_cross_flag("cross_core_wait_flag", flag_id, None)], pipe="SCALAR", peer=None)

@@ -1,4 +1,4 @@
-"""Where a core stands in the launch, the modes that it holds, and printing."""
+"""A core's indices in the launch, its mask and atomic modes, and printing."""
 
 import re
 from typing import Any
@@ -6,30 +6,30 @@ from typing import Any
 from simulator.compiler.ir.ops import ATOMICS
 from simulator.compiler.staging.scalars import as_value
 from simulator.frontends.ascendc.semantics.enums import MaskMode
-from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
+from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
 from simulator.frontends.ascendc.semantics.state import CHIP, emit, index, refuse, runs_on, state, unsupported
 from simulator.frontends.ascendc.semantics.tensors import BaseTensor
-from simulator.frontends.ascendc.semantics.values import DataType, Integer, Numeric, PlainValue, plain
+from simulator.frontends.ascendc.semantics.values import DataType, Integer, Numeric, PlainValue, plain_value
 from simulator.isa.dtypes import BLOCK_BYTES
 
 _PLACEHOLDER = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?l{0,2}[a-z%]")
 
 
-def _fact(name: str) -> PlainValue:
+def _launch_index(name: str) -> PlainValue:
     return PlainValue(state().compute(name, [], "i32"))
 
 
 def get_sub_block_num() -> PlainValue:
-    return plain(2 if len(state().cores) > 1 and state().place == "vector" else 1)
+    return plain_value(2 if len(state().cores) > 1 and state().place == "vector" else 1)
 
 
 def get_sub_block_idx() -> PlainValue:
-    return _fact("sub_block_idx")
+    return _launch_index("sub_block_idx")
 
 
 def get_block_idx() -> Any:
     """In a mixed kernel the vector cores count among themselves, two to a block."""
-    block, ratio = _fact("block_idx"), get_sub_block_num()
+    block, ratio = _launch_index("block_idx"), get_sub_block_num()
     return block if ratio.ir_value().known == 1 else block * ratio + get_sub_block_idx()
 
 
@@ -75,7 +75,7 @@ def printf(desc: str, *params: Any) -> None:
     state().emit("print", values, format=text)
 
 
-@checked
+@type_checked
 def dump_tensor(tensor: BaseTensor, desc: Integer, dump_size: Integer, shape_info: Any = None) -> None:
     if tensor.space == "gm" or runs_on(CHIP.spaces[tensor.space].core, "dump_tensor"):
         count = index(dump_size)
@@ -90,16 +90,16 @@ VOCABULARY: dict[str, Any] = {
     **{f.__name__: f for f in (get_block_idx, get_sub_block_idx, get_sub_block_num, set_vector_mask)},
     **{f.__name__: f for f in (init_soc_state, printf, dump_tensor)},
     **{f"set_atomic_{kind}": _set_atomic(kind) for kind in ATOMICS[1:]},
-    "get_block_num": lambda: _fact("block_num"),
+    "get_block_num": lambda: _launch_index("block_num"),
     "get_task_ratio": get_sub_block_num,
-    "get_data_block_size_in_bytes": lambda: plain(BLOCK_BYTES),
-    "ascend_is_aic": lambda: plain(state().place == "cube", "i1"),
-    "ascend_is_aiv": lambda: plain(state().place == "vector", "i1"),
+    "get_data_block_size_in_bytes": lambda: plain_value(BLOCK_BYTES),
+    "ascend_is_aic": lambda: plain_value(state().place == "cube", "i1"),
+    "ascend_is_aiv": lambda: plain_value(state().place == "vector", "i1"),
     "set_atomic_none": lambda: _configure(atomic=0),
     "set_mask_count": lambda: _configure(mask_counts=1),
     "set_mask_norm": lambda: _configure(mask_counts=0),
     "reset_mask": lambda: _configure(mask_low=-1, mask_high=-1),
-    "property": lambda prop: plain(prop),
+    "property": lambda prop: plain_value(prop),
     **dict.fromkeys(("DEFAULT_C0_SIZE", "ONE_BLK_SIZE"), BLOCK_BYTES),
     "TOTAL_L1_SIZE": CHIP.spaces["l1"].capacity,
     "TOTAL_L0C_SIZE": CHIP.spaces["l0c"].capacity,

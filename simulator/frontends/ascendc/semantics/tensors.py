@@ -11,15 +11,15 @@ from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
 from simulator.compiler.staging.trees import Staged
 from simulator.frontends.ascendc.semantics.enums import Hardware, TPosition
-from simulator.frontends.ascendc.semantics.missing import Incomplete
-from simulator.frontends.ascendc.semantics.overloads import checked
+from simulator.frontends.ascendc.semantics.missing import PartlySupported
+from simulator.frontends.ascendc.semantics.overloads import type_checked
 from simulator.frontends.ascendc.semantics.state import (
     CHIP,
+    check_range,
     emit,
-    expect,
     index,
     refuse,
-    require_home,
+    require_same_block,
     runs_on,
     state,
     unsupported,
@@ -31,7 +31,7 @@ from simulator.frontends.ascendc.semantics.values import (
     Numeric,
     PlainValue,
     converted,
-    plain,
+    plain_value,
     short_name,
 )
 from simulator.isa.dtypes import size_of
@@ -53,7 +53,7 @@ def space_of(position: Any, on_chip: bool = True) -> str:
     return space
 
 
-def is_here(space: str) -> bool:
+def core_has_memory(space: str) -> bool:
     """Says whether the core being staged has a memory."""
     return CHIP.spaces[space].core == state().place
 
@@ -78,7 +78,7 @@ class Declared(Staged):
 
 
 class Place(Declared):
-    """A byte of a buffer, and the type of the elements from there on."""
+    """A byte address in a buffer, and the type of the elements that start there."""
 
     space = "gm"
     buffer: Index | None = None
@@ -138,7 +138,7 @@ class GlobalAddress(Place):
         return self.moved(offset) if isinstance(offset, Integer) else NotImplemented
 
 
-class BaseTensor(Place, Incomplete):
+class BaseTensor(Place, PartlySupported):
     def __getitem__(self, start: Any) -> Self:
         if isinstance(start, slice) and start.stop is None and start.step is None:
             start = start.start
@@ -152,10 +152,10 @@ class BaseTensor(Place, Incomplete):
     def get_size(self) -> PlainValue:
         if self.length is None:
             raise unsupported(f"{type(self).__name__}.get_size")
-        return plain(self.length // self.size, "u64" if self.space == "gm" else "i32")
+        return plain_value(self.length // self.size, "u64" if self.space == "gm" else "i32")
 
     def _element(self, position: Integer, writes: bool) -> list[Value] | None:
-        """Returns the operands of a scalar access, unless it is the other core's."""
+        """Returns the operands of a scalar access, or None if the other kind of core runs it."""
         if self.space not in ("gm", "ub"):
             raise refuse("scalar-access", name=self.name, space=self.space)
         if self.space == "ub" and not runs_on("vector", "get_value/set_value"):
@@ -169,7 +169,7 @@ class BaseTensor(Place, Incomplete):
     def _get(self, position: Integer) -> PlainValue:
         if operands := self._element(position, False):
             return PlainValue(state().emit("load", operands, [self.element], view=self.view())[0])
-        return plain(0, self.element)
+        return plain_value(0, self.element)
 
     def _set(self, position: Integer, value: Numeric) -> None:
         if operands := self._element(position, True):
@@ -182,20 +182,20 @@ class GlobalTensor(BaseTensor):
     name = "GlobalTensor"
     lacking = "get_shape_info set_shape_info"
 
-    @checked
+    @type_checked
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Integer | None = None) -> None:
         self.buffer, self.offset, self.element = buffer.buffer, buffer.offset, buffer.element
         self.length = None if buffer_size is None else index(buffer_size) * self.size
 
-    @checked
+    @type_checked
     def get_value(self, offset: Integer) -> PlainValue:
         return self._get(offset)
 
-    @checked
+    @type_checked
     def set_value(self, offset: Integer, value: Numeric) -> None:
         self._set(offset, value)
 
-    @checked
+    @type_checked
     def get_phy_addr(self, offset: Integer = 0) -> GlobalAddress:
         buffer, start = self.moved(offset).at()
         return GlobalAddress(self.name, buffer, self.element, start)
@@ -213,72 +213,72 @@ class LocalTensor(BaseTensor):
     name = "LocalTensor"
     lacking = "get_shape_info print set_shape_info to_file"
 
-    @checked
+    @type_checked
     def __init__(
         self, dtype: DataType, pos: TPosition | None = None, addr: Integer = 0, tile_size: Integer = 0
     ) -> None:
         self.element, self.home = short_name(dtype), state().scopes[-1]
         if pos is not None or isinstance(tile_size, Scalar) or tile_size:
-            expect("LocalTensor", "addr", index(addr), 0, 2**32 - 1, 32)
+            check_range("LocalTensor", "addr", index(addr), 0, 2**32 - 1, 32)
             self._reserve(TPosition.VECIN if pos is None else pos, tile_size, "reserve", index(addr))
 
     def _reserve(self, position: Any, count: Integer, op: str, *address: Index) -> Self:
         self.position, self.space = position, space_of(position)
         self.length = index(count) * size_of(self.element)
         self.buffer = (
-            self.declare(op, [*address, self.length], space=self.space) if is_here(self.space) else 0
+            self.declare(op, [*address, self.length], space=self.space) if core_has_memory(self.space) else 0
         )
         return self
 
-    @checked
+    @type_checked
     def get_value(self, index: Integer) -> PlainValue:
         return self._get(index)
 
-    @checked
+    @type_checked
     def set_value(self, index: Integer, value: Numeric) -> None:
         self._set(index, value)
 
-    @checked
+    @type_checked
     def reinterpret_cast(self, dtype: DataType) -> "LocalTensor":
         return self.changed(element=short_name(dtype))
 
-    @checked
+    @type_checked
     def set_size(self, size: Integer = 0) -> None:
         self.length = index(size) * self.size
 
-    @checked
+    @type_checked
     def set_buffer_len(self, data_len: Integer) -> None:
         self.length = index(data_len)
 
-    @checked
+    @type_checked
     def set_addr_with_offset(self, src: BaseTensor, offset: Integer) -> None:
-        require_home(self.home, "set_addr_with_offset")
+        require_same_block(self.home, "set_addr_with_offset")
         vars(self).update(vars(src.moved(offset)) | {"name": self.name, "element": self.element})
 
-    @checked
+    @type_checked
     def set_user_tag(self, tag: Integer = 0) -> None:
-        require_home(self.home, "set_user_tag")
+        require_same_block(self.home, "set_user_tag")
         self.tag = tag
 
     def get_user_tag(self) -> PlainValue:
-        return self._remembered(self.tag, "get_user_tag")
+        return self._static_member(self.tag, "get_user_tag")
 
     def get_position(self) -> PlainValue:
-        return self._remembered(self.position, "get_position")
+        return self._static_member(self.position, "get_position")
 
-    def _remembered(self, value: Any, method: str) -> PlainValue:
+    def _static_member(self, value: Any, method: str) -> PlainValue:
         if value is None:
             raise unsupported(f"LocalTensor.{method}")
-        return plain(index(value))
+        return plain_value(index(value))
 
-    @checked
+    @type_checked
     def get_phy_addr(self, offset: Integer = 0) -> PlainValue:
         buffer, start = self.moved(offset).at()
-        base = emit("address_of", [buffer], view=self.view()) if is_here(self.space) else 0
-        return plain(base + start, "u64")
+        base = emit("address_of", [buffer], view=self.view()) if core_has_memory(self.space) else 0
+        return plain_value(base + start, "u64")
 
     def get_length(self) -> Any:
-        return plain(index(self.get_size()) * self.size, "u32")
+        return plain_value(index(self.get_size()) * self.size, "u32")
 
     def __call__(self, index: Any) -> Any:
         raise unsupported("LocalTensor(index)")
@@ -287,23 +287,23 @@ class LocalTensor(BaseTensor):
 class LocalTensorAuto(LocalTensor):
     """A tensor in UB whose memory and synchronisation the compiler arranges."""
 
-    @checked
+    @type_checked
     def __init__(self, dtype: DataType, shape: Integer | tuple | list) -> None:
         self.element, self.home, state().has_auto_tensors = short_name(dtype), state().scopes[-1], True
         count = math.prod(shape) if isinstance(shape, tuple | list) else shape
         self._reserve(TPosition.VECCALC, count, "reserve_once")
 
 
-class LocalMemAllocator(Incomplete):
+class LocalMemAllocator(PartlySupported):
     """Places tensors one after another in a memory."""
 
     lacking = "get_cur_addr"
 
-    @checked
+    @type_checked
     def __init__(self, hard: Hardware = Hardware.UB) -> None:
         self.hard = hard
 
-    @checked
+    @type_checked
     def alloc(self, pos: TPosition, data_type: DataType, tile_size: Integer) -> LocalTensor:
         if space_of(pos) != self.hard.name.lower():
             raise refuse("position", position=pos.name)

@@ -7,8 +7,14 @@ from simulator.frontends.ascendc.semantics import params as p
 from simulator.frontends.ascendc.semantics.enums import TransposeType
 from simulator.frontends.ascendc.semantics.lanes import FLOATS, INTEGERS, WORDS, require_type, require_ub
 from simulator.frontends.ascendc.semantics.moving import Side, move
-from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
-from simulator.frontends.ascendc.semantics.state import expect, lacks, pick, runs_on, unsupported
+from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
+from simulator.frontends.ascendc.semantics.state import (
+    check_range,
+    pick,
+    runs_on,
+    unsupported,
+    unsupported_if,
+)
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 
@@ -16,17 +22,19 @@ _SIDE = 16
 _HALVES = ("f16", *WORDS)
 
 
-def _square(dst: Tensor, src: Tensor) -> None:
+def _transpose_square(dst: Tensor, src: Tensor) -> None:
     require_type("transpose", _HALVES, dst, src)
     if runs_on("vector", "transpose"):
         move(Side(dst, BLOCK), Side(src, BLOCK), (1, _SIDE, _SIDE), transpose=True)
 
 
-def _images(dst: Tensor, src: Tensor, shared_tmp_buffer: Tensor, params: p.TransposeParamsExt) -> None:
+def _transpose_images(
+    dst: Tensor, src: Tensor, shared_tmp_buffer: Tensor, params: p.TransposeParamsExt
+) -> None:
     q, size = params.read(), dst.size
     kind = TransposeType(q.transpose_type).name if isinstance(q.transpose_type, int) else "PlainValue"
     if kind == "TRANSPOSE_ND2ND_B16":
-        _square(dst, src)
+        _transpose_square(dst, src)
         return
     if kind not in ("TRANSPOSE_NCHW2NHWC", "TRANSPOSE_NHWC2NCHW"):
         raise unsupported(f"asc.transpose({kind})")
@@ -34,14 +42,14 @@ def _images(dst: Tensor, src: Tensor, shared_tmp_buffer: Tensor, params: p.Trans
     require_ub("transpose", shared_tmp_buffer)
     if runs_on("vector", "transpose"):
         pixels = q.h_size * q.w_size
-        expect("TransposeParamsExt", "h_size * w_size", pixels, 0, 4095, BLOCK // size)
+        check_range("TransposeParamsExt", "h_size * w_size", pixels, 0, 4095, BLOCK // size)
         rows, cols = (q.c_size, pixels) if kind == "TRANSPOSE_NCHW2NHWC" else (pixels, q.c_size)
         image = rows * cols * size
         sides = Side(dst, rows * size, image), Side(src, cols * size, image)
         move(*sides, (q.n_size, rows, cols), transpose=True)
 
 
-@checked
+@type_checked
 def trans_data_to_5hd(dst_or_list: Any, src_or_list: Any, params: p.TransDataTo5HDParams) -> None:
     listed = isinstance(dst_or_list, list) and isinstance(src_or_list, list)
     blocks: list[Any] = [*dst_or_list, *src_or_list] if listed else []
@@ -49,15 +57,15 @@ def trans_data_to_5hd(dst_or_list: Any, src_or_list: Any, params: p.TransDataTo5
         raise unsupported("asc.trans_data_to_5hd(get_phy_addr)")
     if runs_on("vector", "trans_data_to_5hd"):
         q = params.read()
-        target = _listed("dst_or_list", dst_or_list, q.dst_rep_stride, q.repeat_times)
-        source = _listed("src_or_list", src_or_list, q.src_rep_stride, q.repeat_times)
+        target = _side_of_blocks("dst_or_list", dst_or_list, q.dst_rep_stride, q.repeat_times)
+        source = _side_of_blocks("src_or_list", src_or_list, q.src_rep_stride, q.repeat_times)
         require_type("trans_data_to_5hd", _HALVES, *blocks)
         move(target, source, (q.repeat_times, _SIDE, _SIDE), transpose=True)
 
 
-def _listed(parameter: str, blocks: Any, stride: Index, repeats: Index) -> Side:
+def _side_of_blocks(parameter: str, blocks: Any, stride: Index, repeats: Index) -> Side:
     if len(blocks) != _SIDE:
-        expect("trans_data_to_5hd", f"len({parameter})", len(blocks), _SIDE, _SIDE)
+        check_range("trans_data_to_5hd", f"len({parameter})", len(blocks), _SIDE, _SIDE)
         blocks = blocks[:1] * _SIDE
     first, pitch = blocks[0], blocks[1].at()[1] - blocks[0].at()[1]
     if first.size != 2:
@@ -65,12 +73,12 @@ def _listed(parameter: str, blocks: Any, stride: Index, repeats: Index) -> Side:
     uneven = (pitch < 0) | (pitch % BLOCK != 0)
     for row, block in enumerate(blocks):
         uneven = uneven | (block.buffer != first.buffer) | (block.offset != first.offset + row * pitch)
-    lacks(f"asc.trans_data_to_5hd({parameter}[i] != {parameter}[0][i * pitch])", uneven)
-    # A single repeat starts one stride in, as the vendor documents.
+    unsupported_if(f"asc.trans_data_to_5hd({parameter}[i] != {parameter}[0][i * pitch])", uneven)
+    # With one repeat, the access starts one stride after the address, as the vendor documents.
     return Side(first, pitch, stride * BLOCK, skip=pick(repeats == 1, stride * BLOCK, 0))
 
 
 VOCABULARY: dict[str, Any] = {
-    "transpose": overloaded("asc.transpose", _square, _images),
+    "transpose": overloaded("asc.transpose", _transpose_square, _transpose_images),
     "trans_data_to_5hd": trans_data_to_5hd,
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Number, Scalar, as_value
-from simulator.frontends.ascendc.semantics.overloads import checked
+from simulator.frontends.ascendc.semantics.overloads import type_checked
 from simulator.frontends.ascendc.semantics.state import caveat, refuse, state, unsupported
 from simulator.isa.dtypes import BITS, INTEGERS
 
@@ -138,13 +138,13 @@ Numeric = int | float | PlainValue
 
 def truth(value: Scalar | Number) -> Any:
     if not isinstance(value, Scalar):
-        return plain(bool(value), "i1")
+        return plain_value(bool(value), "i1")
     own = value.ir_value()
     return PlainValue(state().binary("ne", own, as_value(0, own.type)))
 
 
 def converted(value: Scalar | Number, dtype: str) -> Value:
-    """Converts a number of the kernel's own, with a warning if pyasc has no such conversion."""
+    """Converts a number that the kernel computed. Warns if pyasc has no such conversion."""
     if isinstance(value, Scalar) and (source := str(value.dtype)) != dtype:
         kinds = {source[0], dtype[0]}
         if kinds in ({"u"}, {"u", "f"}) or (kinds == {"i", "f"} and BITS[source] != BITS[dtype]):
@@ -152,11 +152,11 @@ def converted(value: Scalar | Number, dtype: str) -> Value:
     return as_value(value, dtype)
 
 
-def plain(value: Scalar | Number, dtype: str = "i32") -> PlainValue:
+def plain_value(value: Scalar | Number, dtype: str = "i32") -> PlainValue:
     return PlainValue(as_value(value, dtype))
 
 
-@checked
+@type_checked
 def number(value: Numeric, dtype: DataType) -> PlainValue:
     return PlainValue(converted(value, short_name(dtype)))
 

@@ -10,15 +10,15 @@ from simulator.frontends.ascendc.semantics.lanes import (
     INTEGERS,
     Extent,
     Mask,
-    counted,
+    count_extent,
     lanewise,
-    masked,
+    mask_extent,
     require_type,
     require_ub,
 )
 from simulator.frontends.ascendc.semantics.moving import Side, move
-from simulator.frontends.ascendc.semantics.overloads import checked, overloaded
-from simulator.frontends.ascendc.semantics.state import expect, index, refuse, runs_on, unsupported
+from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
+from simulator.frontends.ascendc.semantics.state import check_range, index, refuse, runs_on, unsupported
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.frontends.ascendc.semantics.values import Integer, Numeric
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
@@ -42,23 +42,23 @@ _CASTS = {
 }
 
 
-def _then_extent(
+def _with_count_or_mask(
     name: str, head: Callable[..., Callable[[Extent], None]], arity: int, structure: Any
 ) -> Callable[..., None]:
-    """Returns a function whose first arguments go to `head`, and whose others give its lanes."""
+    """Returns a function that passes `arity` arguments to `head`. The others are a count or a mask."""
 
     def by_count(count: Integer) -> Extent:
-        return counted(name, count)
+        return count_extent(name, count)
 
     def by_mask(
         mask: Mask, repeat_times: Integer, repeat_params: structure, is_set_mask: bool = True
     ) -> Extent:
-        return masked(name, mask, repeat_times, repeat_params, is_set_mask)
+        return mask_extent(name, mask, repeat_times, repeat_params, is_set_mask)
 
-    return _joined(name, head, arity, by_count, by_mask)
+    return _with_lane_forms(name, head, arity, by_count, by_mask)
 
 
-def _joined(
+def _with_lane_forms(
     name: str, head: Callable[..., Any], arity: int, *tails: Callable[..., Extent]
 ) -> Callable[..., None]:
     names = head.__code__.co_varnames[:arity]
@@ -91,7 +91,7 @@ def _comparison(name: str, dst: Tensor, sources: list[Any], mode: Any) -> Callab
 
     def compare(extent: Extent) -> None:
         if extent.kind == "count":
-            expect(name, "count", extent.operands[1], 0, 2**31 - 1, REGISTER_BYTES // sources[0].size)
+            check_range(name, "count", extent.operands[1], 0, 2**31 - 1, REGISTER_BYTES // sources[0].size)
         else:  # Atlas A2 ignores the mask of a comparison.
             extent = extent._replace(kind="bits", operands=[extent.operands[0], -1, -1])
         lanewise(name, mode.name.lower(), dst, sources, extent)
@@ -128,7 +128,7 @@ def _duplicate(dst: Tensor, scalar: Numeric) -> Callable[[Extent], None]:
 
 
 def _duplicate_count(count: Integer, is_set_mask: bool = True) -> Extent:
-    return counted("duplicate", count, is_set_mask)
+    return count_extent("duplicate", count, is_set_mask)
 
 
 def _duplicate_mask(
@@ -138,7 +138,7 @@ def _duplicate_mask(
     dst_repeat_stride: Integer,
     is_set_mask: bool = True,
 ) -> Extent:
-    return masked("duplicate", mask, repeat_times, [(dst_block_stride, dst_repeat_stride)], is_set_mask)
+    return mask_extent("duplicate", mask, repeat_times, [(dst_block_stride, dst_repeat_stride)], is_set_mask)
 
 
 def _gather(dst: Tensor, src: Tensor, src_offset: Tensor, src_base: Integer) -> Callable[[Extent], None]:
@@ -148,14 +148,14 @@ def _gather(dst: Tensor, src: Tensor, src_offset: Tensor, src_base: Integer) -> 
 
 
 def _gather_count(count: Integer) -> Extent:
-    return counted("gather", count)
+    return count_extent("gather", count)
 
 
 def _gather_mask(mask: Mask, repeat_times: Integer, dst_rep_stride: Integer) -> Extent:
-    return masked("gather", mask, repeat_times, [(1, dst_rep_stride)])
+    return mask_extent("gather", mask, repeat_times, [(1, dst_rep_stride)])
 
 
-@checked
+@type_checked
 def copy(
     dst: Tensor,
     src: Tensor,
@@ -165,16 +165,16 @@ def copy(
     is_set_mask: bool = True,
 ) -> None:
     require_type("copy", _MOVABLE, dst, src)
-    lanewise("copy", "copy", dst, [src], masked("copy", mask, repeat_time, repeat_params, is_set_mask))
+    lanewise("copy", "copy", dst, [src], mask_extent("copy", mask, repeat_time, repeat_params, is_set_mask))
 
 
-@checked
+@type_checked
 def brcb(dst: Tensor, src0: Tensor, repeat_times: Integer, repeat_params: p.BrcbRepeatParams) -> None:
     """Each repeat takes eight elements, and fills a block with each."""
     require_type("brcb", _MOVABLE, dst, src0)
     if runs_on("vector", "brcb"):
         q = repeat_params.read()
-        expect("brcb", "repeat_times", index(repeat_times), 0, p.BYTE)
+        check_range("brcb", "repeat_times", index(repeat_times), 0, p.BYTE)
         target = Side(dst, q.dst_blk_stride * BLOCK_BYTES, q.dst_rep_stride * BLOCK_BYTES)
         move(
             target,
@@ -184,12 +184,12 @@ def brcb(dst: Tensor, src0: Tensor, repeat_times: Integer, repeat_params: p.Brcb
 
 
 VOCABULARY: dict[str, Any] = {
-    "cast": _then_extent("cast", _cast, 3, p.UnaryRepeatParams),
-    "compare": _then_extent("compare", _compare, 4, p.BinaryRepeatParams),
-    "compare_scalar": _then_extent("compare_scalar", _compare_scalar, 4, p.UnaryRepeatParams),
-    "select": _then_extent("select", _select, 5, p.BinaryRepeatParams),
-    "duplicate": _joined("duplicate", _duplicate, 2, _duplicate_count, _duplicate_mask),
-    "gather": _joined("gather", _gather, 4, _gather_count, _gather_mask),
+    "cast": _with_count_or_mask("cast", _cast, 3, p.UnaryRepeatParams),
+    "compare": _with_count_or_mask("compare", _compare, 4, p.BinaryRepeatParams),
+    "compare_scalar": _with_count_or_mask("compare_scalar", _compare_scalar, 4, p.UnaryRepeatParams),
+    "select": _with_count_or_mask("select", _select, 5, p.BinaryRepeatParams),
+    "duplicate": _with_lane_forms("duplicate", _duplicate, 2, _duplicate_count, _duplicate_mask),
+    "gather": _with_lane_forms("gather", _gather, 4, _gather_count, _gather_mask),
     "copy": copy,
     "brcb": brcb,
 }

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, TensorSpec
 from simulator.frontends.host.observer import refusal
 from simulator.frontends.pypto.frontend import Kernel
-from simulator.frontends.pypto.state import lacking, refuse
+from simulator.frontends.pypto.state import refuse, unsupported
 from simulator.frontends.pypto.tensor import Tensor, ir_type
 from simulator.frontends.pypto.types import VENDOR_TYPES
 from simulator.isa.dtypes import size_of
@@ -61,7 +61,7 @@ def from_torch(
     if array.dtype not in VENDOR_TYPES or size_of(ir_type(dtype) if dtype else array.dtype) != size_of(
         array.dtype
     ):
-        raise lacking(f"pypto.from_torch({array.dtype}, dtype={dtype})")
+        raise unsupported(f"pypto.from_torch({array.dtype}, dtype={dtype})")
     wrapper = Tensor(array.shape or (1,), dtype or VENDOR_TYPES[array.dtype], name, tensor_format)
     wrapper.data = tensor
     return wrapper

@@ -34,7 +34,7 @@ def spec_of(value: Any, name: str, annotation: Any = None) -> ArgumentSpec:
         return ScalarSpec(dtype)
     if (members := _members(value)) is None:
         raise refusal(
-            "usage.tla-unwrapped" if _is_array(value) else "usage.tla-sample", **_about(value, name)
+            "usage.tla-unwrapped" if _is_array(value) else "usage.tla-sample", **_name_and_value(value, name)
         )
     specs = {key: spec_of(member, name + key, note) for key, (member, note) in members.items()}
     return GroupSpec(type(value), tuple(specs), tuple(specs.values()))
@@ -56,31 +56,33 @@ class Binding:
             members = _members(value) or {}
             if tuple(members) != spec.keys:
                 parts = [name + key for key in spec.keys]
-                raise refusal("usage.tla-group", kind=spec.kind.__name__, parts=parts, **_about(value, name))
+                raise refusal(
+                    "usage.tla-group", kind=spec.kind.__name__, parts=parts, **_name_and_value(value, name)
+                )
             for key, member in zip(spec.keys, spec.members, strict=True):
                 self.add(members[key][0], name + key, member)
         elif spec.value is None and value is not None:
-            raise refusal("usage.tla-compiled-none", **_about(value, name))
+            raise refusal("usage.tla-compiled-none", **_name_and_value(value, name))
 
     def _add_tensor(self, value: Any, name: str, spec: TensorSpec) -> None:
         if isinstance(value, HostTensor):
             if value.array is None:
-                raise _about_tensor("usage.tla-fake", value, name=name)
-            _match(value, name, spec)
+                raise _tensor_refusal("usage.tla-fake", value, name=name)
+            _require_match(value, name, spec)
             if not value.array.contiguous:
                 sizes = {"shape": str(value.array.shape), "strides": str(value.array.strides)}
-                raise _about_tensor("usage.host-not-contiguous", value, name=name, **sizes)
+                raise _tensor_refusal("usage.host-not-contiguous", value, name=name, **sizes)
             self.buffers.append(value.array.data)
             self.scalars += spec._replace(shape=value.spec.shape, pitch=value.spec.pitch).launch_values()
         elif not _is_array(value):
-            raise refusal("usage.tla-needs-tensor", **_about(value, name))
+            raise refusal("usage.tla-needs-tensor", **_name_and_value(value, name))
         elif spec.launch_values():
-            raise refusal("usage.tla-unwrapped", **_about(value, name))
-        else:  # Where nothing is dynamic, only the address is passed, so a bare array will do.
-            self.buffers.append(_bare(value, name, spec).dense_bytes(name))
+            raise refusal("usage.tla-unwrapped", **_name_and_value(value, name))
+        else:  # Where nothing is dynamic, only the address is passed, so a plain array is enough.
+            self.buffers.append(_unwrapped_array(value, name, spec).dense_bytes(name))
 
 
-def _bare(value: Any, name: str, spec: TensorSpec) -> "HostArray":
+def _unwrapped_array(value: Any, name: str, spec: TensorSpec) -> "HostArray":
     from simulator.frontends.host.arrays import host_array
 
     array = host_array(value, name)
@@ -92,27 +94,27 @@ def _bare(value: Any, name: str, spec: TensorSpec) -> "HostArray":
     return array
 
 
-def _match(tensor: HostTensor, name: str, compiled: TensorSpec) -> None:
-    """A card would take any address and compute nonsense, so this is stricter than the vendor's launch."""
+def _require_match(tensor: HostTensor, name: str, compiled: TensorSpec) -> None:
+    """This is stricter than the vendor's launch, which takes any address and then gives wrong results."""
     given = tensor.spec._replace(dynamic_axes=compiled.dynamic_axes, dynamic_pitch=compiled.dynamic_pitch)
     shape = tuple("?" if axis in compiled.dynamic_axes else size for axis, size in enumerate(compiled.shape))
     if given.dtype != compiled.dtype:
         types = {"got": type_name(given.dtype), "type": type_name(compiled.dtype)}
-        raise _about_tensor("usage.tla-tensor-type", tensor, name=name, **types)
+        raise _tensor_refusal("usage.tla-tensor-type", tensor, name=name, **types)
     if given.layout != compiled.layout:
-        raise _about_tensor(
+        raise _tensor_refusal(
             "usage.tla-tensor-layout", tensor, name=name, got=given.layout, layout=compiled.layout
         )
     if given.compiled_form().shape != compiled.compiled_form().shape:
         shapes = {"got": str(given.shape), "shape": str(shape).replace("'", "")}
-        raise _about_tensor("usage.tla-tensor-shape", tensor, name=name, **shapes)
+        raise _tensor_refusal("usage.tla-tensor-shape", tensor, name=name, **shapes)
     if given.compiled_form() != compiled.compiled_form():
-        raise _about_tensor(
+        raise _tensor_refusal(
             "usage.tla-tensor-pitch", tensor, name=name, got=given.pitch, pitch=compiled.pitch
         )
 
 
-def _about_tensor(key: str, tensor: HostTensor, /, **fields: Any) -> KernelError:
+def _tensor_refusal(key: str, tensor: HostTensor, /, **fields: Any) -> KernelError:
     note = Note("tla-wrapped-here", {"name": fields["name"]}, tensor.made_at)
     return reported(Diagnostic(key, fields, here()[:1], (note,)))
 
@@ -123,7 +125,7 @@ def _scalar(value: Any, name: str, dtype: str) -> int | float:
     from simulator.isa.formats import decode, encode
 
     if _scalar_type(value) != dtype:
-        raise refusal("usage.tla-scalar-type", type=type_name(dtype), **_about(value, name))
+        raise refusal("usage.tla-scalar-type", type=type_name(dtype), **_name_and_value(value, name))
     number: Any = value.value if isinstance(value, Numeric) else value
     if dtype not in INTEGERS:
         with np.errstate(over="ignore"):
@@ -141,7 +143,7 @@ def _scalar_type(value: Any) -> str | None:
 
 
 def _members(value: Any) -> dict[str, tuple[Any, Any]] | None:
-    """Returns each member of a dataclass, a tuple or a list with its annotation, by how Python reaches it."""
+    """Returns each member of a dataclass, a tuple or a list with its annotation, keyed like ".x" or "[0]"."""
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {
             f".{field.name}": (getattr(value, field.name), field.type) for field in dataclasses.fields(value)
@@ -158,5 +160,5 @@ def _is_array(value: Any) -> bool:
     return hasattr(value, "__dlpack__")
 
 
-def _about(value: Any, name: str) -> dict[str, str]:
+def _name_and_value(value: Any, name: str) -> dict[str, str]:
     return {"name": name, "got": repr(value) if isinstance(value, Numeric | HostTensor) else describe(value)}

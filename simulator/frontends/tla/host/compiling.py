@@ -108,7 +108,7 @@ class JitCompiledFunction:
         """Runs the kernel to its end and returns the trace. Raises `LaunchError` if it has a fault."""
         from simulator.frontends.host.launching import launch
 
-        with _raising(ArgumentError):
+        with _reraised_as(ArgumentError):
             binding = self._bind([*launch_args, *(args or ())])
             if ub and not (isinstance(ub, int) and 0 < ub <= self.max_ub_bytes):
                 key = "usage.tla-ub" if "dynamic" in dict(self._ub) else "usage.tla-no-dynamic-ub"
@@ -131,7 +131,7 @@ def compile(func: Any, *args: Any, **kwargs: Any) -> JitCompiledFunction:
     """Traces a kernel for arguments like these samples. Raises on what the vendor's compiler rejects."""
     from simulator.frontends.host.launching import compile_kernel
 
-    with _raising(CompileError):
+    with _reraised_as(CompileError):
         if "type_args" in kwargs:
             raise refusal("usage.tla-type-args")
         samples = _samples(func, args, kwargs) if isinstance(func, TlaJitFunction) else []
@@ -191,7 +191,7 @@ def _options(text: object) -> dict[str, str]:
 
 
 @contextmanager
-def _raising(kind: type[KernelError]) -> Iterator[None]:
+def _reraised_as(kind: type[KernelError]) -> Iterator[None]:
     """Makes our errors instances of the vendor's classes too, which is what a script catches."""
     try:
         yield

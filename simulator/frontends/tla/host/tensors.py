@@ -90,7 +90,7 @@ def from_dlpack(
         shape = _sizes(origin_shape, "origin_shape")
         if layout == "ColumnMajor" and shape == array.shape and array.strides == (1, shape[0]):
             array = array._replace(contiguous=True)  # a transposed view, which is what the tag describes
-    return HostTensor(dense_tensor(dtype, layout, _ranked(shape, layout)), array)
+    return HostTensor(dense_tensor(dtype, layout, _require_rank(shape, layout)), array)
 
 
 def make_fake_tensor(
@@ -106,7 +106,7 @@ def make_fake_tensor(
 ) -> HostTensor:
     """Describes a tensor for `tla.compile`, with no memory behind it."""
     layout = "RowMajor" if layout_tag is None else _layout(layout_tag, "tla.make_fake_tensor")
-    size = _ranked(_sizes(shape if origin_shape is None else origin_shape, "origin_shape"), layout)
+    size = _require_rank(_sizes(shape if origin_shape is None else origin_shape, "origin_shape"), layout)
     strides = _sizes(tuple(trees.leaves(stride)), "stride")
     if len(strides) != len(size) * (1 if layout in LINEAR else 2):
         raise refusal("usage.tla-strides", layout=layout, stride=str(stride), shape=str(shape))
@@ -132,7 +132,7 @@ def _sizes(value: Any, parameter: str) -> tuple[int, ...]:
     return tuple(map(int, parts))
 
 
-def _ranked(shape: tuple[int, ...], layout: str) -> tuple[int, ...]:
+def _require_rank(shape: tuple[int, ...], layout: str) -> tuple[int, ...]:
     if len(shape) != 2 and (len(shape), layout) != (1, "RowMajor"):
         raise refusal("usage.tla-rank", shape=str(shape), layout=layout)
     return shape
