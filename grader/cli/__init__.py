@@ -13,6 +13,7 @@ from grader.learning.language import code_of, explain_escapes, preferred_languag
 from grader.messages import catalogue as catalogue
 from grader.messages import languages
 from grader.messages.terminal import Terminal
+from simulator.frontends.host.blas import start_blas_with_one_thread
 from simulator.messages import using_language
 
 _DEFAULT = "grade"  # what runs when the first word is no command
@@ -22,8 +23,7 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _command_first(list(sys.argv[1:] if argv is None else argv))
-    # The matrices are small, so more threads would cost more to start than they save.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    start_blas_with_one_thread()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -6,7 +6,7 @@ from grader.checkpoints import writes_from
 from grader.course.challenge import Challenge
 from grader.course.source import Submission
 from grader.course.todos import Todo, block_at, body_of, find_todos, given_code, renamings, shares_names
-from grader.judging.case_runner import Launch
+from grader.judging.case_runner import CaseRunner
 from grader.judging.empty_tiles import OF_MISSING_DATA, is_empty_tile
 from grader.judging.hangs import without_hang
 from grader.judging.verdict import TodoState
@@ -15,7 +15,7 @@ from simulator.compiler.ir.program import Program
 from simulator.diagnostics import Diagnostic, Line, Location, Note
 from simulator.machine import Limits
 
-Failure = tuple[Launch, Program] | Refusal | None
+Failure = tuple[CaseRunner, Program] | Refusal | None
 
 # Faults of one line alone. A race or a missing value has two ends, and either may be the wrong one.
 _LOCAL = frozenset({"invalid-kernel", "out-of-bounds", "misaligned"})
@@ -189,13 +189,13 @@ def _run_checkpoints(
         if failure is None or isinstance(failure, Refusal) or not failure[0].case.checkpoints:
             right = set()
             continue
-        launch, program = failure
-        run, _ = launch.run(program, limits, keep_values=True)
+        runner, program = failure
+        run, _ = runner.run(program, limits, keep_values=True)
         trace = run.trace
         complete = trace.cycles is not None and not trace.dropped_events
         settled = complete and not any(d.is_error and d.code in _UNSETTLING for d in trace.diagnostics)
         passed: set[int] = set()
-        for number, check, after in sorted(launch.case.checkpoints, key=lambda checkpoint: checkpoint.todo):
+        for number, check, after in sorted(runner.case.checkpoints, key=lambda checkpoint: checkpoint.todo):
             if number not in filled:
                 continue
             writes = writes_from(trace, fences.file, filled[number].lines)
@@ -205,10 +205,10 @@ def _run_checkpoints(
                 passed.add(number)
             elif answer is not None and settled and basis <= passed and not divergence:
                 location = writes[0].location if len({w.location for w in writes}) == 1 else ()
-                divergence = _Divergence(number, location or fences.start(filled[number]), launch.case.name)
+                divergence = _Divergence(number, location or fences.start(filled[number]), runner.case.name)
         deadlocks = [diagnostic for diagnostic in trace.diagnostics if diagnostic.code == "deadlock"]
         if deadlocks and (in_doubt := [filled[number] for number in right - passed]):
-            passed |= _right_past_hang(fences, in_doubt, launch, *without_hang(program, deadlocks), limits)
+            passed |= _right_past_hang(fences, in_doubt, runner, *without_hang(program, deadlocks), limits)
         right &= passed
     return right, divergence
 
@@ -216,17 +216,17 @@ def _run_checkpoints(
 def _right_past_hang(
     fences: _Fences,
     todos: list[Todo],
-    launch: Launch,
+    runner: CaseRunner,
     freed: Program,
     involved: list[Location],
     limits: Limits,
 ) -> set[int]:
     """Such a run may race, so it can show that a TODO is right, but never that one is wrong."""
     apart = {todo.number: todo for todo in todos if not any(fences.holds(todo, at) for at in involved)}
-    checkpoints = [checkpoint for checkpoint in launch.case.checkpoints if checkpoint.todo in apart]
+    checkpoints = [checkpoint for checkpoint in runner.case.checkpoints if checkpoint.todo in apart]
     if not checkpoints:
         return set()
-    run, _ = launch.run(freed, limits, keep_values=True)
+    run, _ = runner.run(freed, limits, keep_values=True)
     return {
         number
         for number, check, _ in checkpoints

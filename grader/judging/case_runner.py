@@ -20,7 +20,7 @@ class Placed(NamedTuple):
     before: np.ndarray | None  # its bytes at the start, unless it starts blank
 
 
-class Launch:
+class CaseRunner:
     def __init__(self, case: Case, seed: int) -> None:
         self.case = case
         # Keyed by name, so that adding a case leaves the inputs of the others as they were.

@@ -15,6 +15,7 @@ from grader.runners.stagers import Stager
 from simulator.compiler.ir.arguments import spec_to_data
 from simulator.diagnostics import Diagnostic
 from simulator.errors import KernelError
+from simulator.frontends.host.blas import one_blas_thread
 from simulator.messages import using_language
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def grade(
             programs = _receive(stager, challenge, kernels)
         finally:
             printed = stager.close()
-        with using_language(options.language):
+        with using_language(options.language), one_blas_thread():
             verdict = judge(challenge, submission, programs, seed, options)
     except Exception as error:
         verdict = Verdict(challenge, submission, seed, [diagnostic_for(error, challenge)])

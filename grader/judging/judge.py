@@ -7,7 +7,7 @@ from grader.course.challenge import Challenge
 from grader.course.hints import Advice
 from grader.course.source import Submission
 from grader.course.todos import find_todos
-from grader.judging.case_runner import Launch
+from grader.judging.case_runner import CaseRunner
 from grader.judging.empty_tiles import OF_MISSING_DATA, without_bystanders
 from grader.judging.options import Options
 from grader.judging.results import Results, reversed_copies
@@ -32,7 +32,7 @@ def judge(
     limits = Limits(seconds=options.case_seconds)
     results: list[CaseResult] = []
     found: list[Diagnostic] = []
-    failed: list[tuple[Launch, Program] | Refusal | None] = []  # None for a case that was cut short
+    failed: list[tuple[CaseRunner, Program] | Refusal | None] = []  # None for a case that was cut short
     for case in challenge.cases:
         program = programs[case.name]
         result = CaseResult(case.name, False)
@@ -43,12 +43,12 @@ def judge(
         elif _hit_limit(found):
             failed.append(None)
         else:
-            launch = Launch(case, seed)
-            result = _judge_case(challenge, launch, program, limits, options.language)
+            runner = CaseRunner(case, seed)
+            result = _judge_case(challenge, runner, program, limits, options.language)
             assert result.trace
             found += result.trace.diagnostics
             if not result.passed:
-                failed.append(None if _hit_limit(found) else (launch, program))
+                failed.append(None if _hit_limit(found) else (runner, program))
         results.append(result)
 
     diagnostics = _without_consequences(without_bystanders(found, results))
@@ -68,19 +68,19 @@ def judge(
 
 
 def _judge_case(
-    challenge: Challenge, launch: Launch, program: Program, limits: Limits, language: str
+    challenge: Challenge, runner: CaseRunner, program: Program, limits: Limits, language: str
 ) -> CaseResult:
-    run, memory = launch.run(program, limits)
-    trace, case = run.trace, launch.case
+    run, memory = runner.run(program, limits)
+    trace, case = run.trace, runner.case
     faults, finished = [], trace.cycles is not None
     if trace.passed:
         faults = list(
-            Results(launch, trace, memory).faults(partial(_advice, challenge, language, "mistakes"))
+            Results(runner, trace, memory).faults(partial(_advice, challenge, language, "mistakes"))
         )
         numbers_right = not faults
         faults = faults or _unmet(challenge, case, run, language)
     else:  # What the machine found explains any wrong numbers.
-        numbers_right = finished and Results(launch, trace, memory).all_right()
+        numbers_right = finished and Results(runner, trace, memory).all_right()
         trace.comparisons.clear()
     if finished and (faults or not trace.passed) and (copies := reversed_copies(trace)):
         trace.diagnostics, faults = [], copies  # Such a copy also runs on another pipe than was meant.

@@ -7,7 +7,7 @@ import numpy as np
 
 from grader.cases import Data, Input, Output, Tolerance
 from grader.course.hints import Advice
-from grader.judging.case_runner import Launch, Placed
+from grader.judging.case_runner import CaseRunner, Placed
 from grader.judging.tensors import to_raw, to_values
 from simulator.diagnostics import Diagnostic, Note
 from simulator.isa.footprint import Footprint
@@ -34,16 +34,16 @@ def mismatches(
 
 
 class Results:
-    def __init__(self, launch: Launch, trace: Trace, memory: list[np.ndarray]) -> None:
-        self.launch, self.trace, self.memory = launch, trace, memory
-        self.expected = launch.case.reference(launch.data)
+    def __init__(self, runner: CaseRunner, trace: Trace, memory: list[np.ndarray]) -> None:
+        self.runner, self.trace, self.memory = runner, trace, memory
+        self.expected = runner.case.reference(runner.data)
 
     def all_right(self) -> bool:
         return not any(self.faults(None))
 
     def faults(self, advice: Callable[[str], Advice] | None) -> Iterator[Diagnostic]:
         """`advice` gives the words for one of the case's named mistakes. Without it, none is looked for."""
-        for index, placed in enumerate(self.launch.tensors):
+        for index, placed in enumerate(self.runner.tensors):
             if isinstance(placed.tensor, Input):
                 yield from self._input_faults(index, placed)
             elif isinstance(placed.tensor, Output):
@@ -65,7 +65,7 @@ class Results:
         actual = to_values(placement.unpack(self.memory[index]), output.dtype)
         expected = self._wanted(self.expected, output, "reference")
         missing = placement.elements_among(np.zeros(0, bool) if unwritten is None else unwritten)
-        wrong = mismatches(actual, expected, output.tolerance, self.launch.data) | missing
+        wrong = mismatches(actual, expected, output.tolerance, self.runner.data) | missing
         if wrong.any():
             name = self.trace.allocations[index].name
             self.trace.comparisons.append(Comparison(name, expected, actual, wrong))
@@ -81,7 +81,7 @@ class Results:
                 yield self._padding_fault(index, spilled)
 
     def _wanted(self, arrays: Any, output: Output, source: str) -> np.ndarray:
-        array = self.launch.shaped(arrays, output, source)
+        array = self.runner.shaped(arrays, output, source)
         return array if output.tolerance else to_values(to_raw(array, output.dtype), output.dtype)
 
     def _wrong_result(
@@ -108,8 +108,8 @@ class Results:
     def _explained(
         self, diagnostic: Diagnostic, output: Output, actual: np.ndarray, advice: Callable[[str], Advice]
     ) -> Diagnostic:
-        data = self.launch.data
-        for name, mistake in self.launch.case.mistakes.items():
+        data = self.runner.data
+        for name, mistake in self.runner.case.mistakes.items():
             arrays = mistake(data)
             if output.name not in arrays:
                 continue
@@ -125,7 +125,7 @@ class Results:
         first = tuple(int(axis[0]) for axis in where)
         box = ", ".join(f"{axis.min()}:{axis.max() + 1}" for axis in where)
         fields = {"name": name, "count": len(where[0]), "total": marked.size, "region": f"{name}[{box}]"}
-        byte = self.launch.tensors[index].placement.byte_of(first)
+        byte = self.runner.tensors[index].placement.byte_of(first)
         everywhere = all(np.ptp(axis) + 1 == size for axis, size in zip(where, marked.shape, strict=True))
         diagnostic = Diagnostic(key, fields, notes=() if everywhere else (Note("region", fields),))
         return self._at_last_write(diagnostic, index, byte, Note(note, {"element": _element(name, first)}))

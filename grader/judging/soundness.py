@@ -9,7 +9,7 @@ from grader.checkpoints import writes_from
 from grader.course.challenge import MANIFEST, Challenge
 from grader.course.manifest import Table
 from grader.course.todos import body_of, find_todos, with_bodies
-from grader.judging.case_runner import Launch
+from grader.judging.case_runner import CaseRunner
 from grader.judging.grading import Options, grade
 from grader.judging.verdict import Verdict
 from grader.runners.stagers import TrustingStager
@@ -149,7 +149,7 @@ class _Audit:
         for case in self.challenge.cases:
             program = self.programs[case.name]
             if case.checkpoints and program:
-                run, _ = Launch(case, 0).run(program, Limits(), keep_values=True)
+                run, _ = CaseRunner(case, 0).run(program, Limits(), keep_values=True)
                 for number, check, _ in case.checkpoints:
                     if not check(writes_from(run.trace, self.challenge.file, self.filled[number].lines), run):
                         yield Problem("checkpoint-rejects", {"case": case.name, "number": number})

@@ -11,7 +11,7 @@ import traceback
 import pytest
 
 from grader.course.challenge import all_challenges
-from grader.judging.case_runner import Launch
+from grader.judging.case_runner import CaseRunner
 from grader.judging.verdict import Verdict
 from grader.runners.replies import Refusal, read_reply
 from simulator.compiler.ir.arguments import ScalarSpec, TensorSpec
@@ -130,7 +130,7 @@ TARGETS = {f"{challenge.dialect}-{challenge.chip}": challenge for challenge in r
 @pytest.mark.parametrize("target", TARGETS)
 def test_no_forged_op_breaks_the_machine(target):
     challenge, rng = TARGETS[target], random.Random(f"{target} {SEED}")
-    specs, launch = challenge.cases[0].specs(), Launch(challenge.cases[0], 0)
+    specs, launch = challenge.cases[0].specs(), CaseRunner(challenge.cases[0], 0)
     ran, broken = set(), {}
     for name in [name for name, spec in OPS.items() if not spec.blocks] * 4 * SCALE:
         reply = Forger(challenge, specs, rng).reply(name)

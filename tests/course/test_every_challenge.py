@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from grader.course.challenge import all_challenges
-from grader.judging.case_runner import Launch
+from grader.judging.case_runner import CaseRunner
 
 PAGE = Path(__file__).parents[2] / "docs" / "course.md"
 pytestmark = pytest.mark.parametrize("challenge", all_challenges(), ids=lambda challenge: challenge.id)
@@ -25,7 +25,7 @@ def test_no_constant_output_can_pass(challenge):
     """A kernel never learns the seed, so it is enough that some case's answer changes with it."""
 
     def changes(case):
-        first, second = (case.reference(Launch(case, seed).data) for seed in (1, 2))
+        first, second = (case.reference(CaseRunner(case, seed).data) for seed in (1, 2))
         return any(np.mean(~np.isclose(first[name], second[name], 0.1, 0, True)) > 0.25 for name in first)
 
     assert any(map(changes, challenge.cases))

@@ -7,7 +7,7 @@ import pytest
 from grader.cases import Case, Constant, Input, Output, Scalar, Tolerance
 from grader.course.challenge import find_challenge
 from grader.course.scaffold import template
-from grader.judging.case_runner import Launch
+from grader.judging.case_runner import CaseRunner
 from grader.judging.grading import Options, grade
 from grader.requirements import busy_blocks, cube_work, few_scalar_accesses, overlap, uses
 from grader.runners.stagers import TrustingStager
@@ -63,7 +63,7 @@ def keys(verdict):
 
 def bytes_of(argument, array):
     case = Case("one", [argument, Output("y", "f32", (1,))], lambda rng: {"x": array}, dict)
-    launch = Launch(case, 0)
+    launch = CaseRunner(case, 0)
     return launch.tensors[0].before, launch.data.x
 
 

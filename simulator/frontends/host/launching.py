@@ -13,6 +13,7 @@ from simulator.compiler.ir.verify import verify
 from simulator.diagnostics import Diagnostic, Location
 from simulator.errors import KernelError
 from simulator.frontends import runnable, stage
+from simulator.frontends.host.blas import one_blas_thread
 from simulator.frontends.host.observer import as_plain_text, current, refusal, reported, warn
 from simulator.frontends.host.prints import printed_lines
 from simulator.frontends.host.progress import progress_line
@@ -53,6 +54,7 @@ def compile_kernel(dialect: str, kernel: object, specs: Sequence[ArgumentSpec]) 
     return program
 
 
+@one_blas_thread()
 def launch(
     program: Program,
     buffers: Sequence[np.ndarray | GlobalTensor],
