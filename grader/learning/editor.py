@@ -4,24 +4,28 @@ Each stub in `typings/`, where Pyright and Pylance look, describes our implement
 Python never imports a stub, so none can shadow the vendor's real package.
 """
 
+import contextlib
 import json
+import os
+import zlib
+from functools import cache
 from pathlib import Path
 
 from grader.files import storage
 from grader.files.paths import PACKAGE
-from grader.learning.stubs import stub_of
 from grader.messages import catalogue
 from simulator.frontends.host.names import MODULES
 
 _MARK = "npu-dojo: generated."
 
 
-def equip(root: Path, language: str) -> None:
+def write_editor_files(root: Path, language: str) -> None:
     """Writes the stubs and Pyright's settings. A file without our mark is the learner's, and stays."""
-    heading = f"{_MARK} {catalogue(language).term('editor-generated')}"
+    from grader.learning.stubs import stub_of
+
+    heading = f"{_MARK} {catalogue(language).term('editor-generated')} {_stamp()}"
     files = {
-        Path("typings", *module.split("."), "__init__.pyi"): f"# {heading}\n# type: ignore\n{stub_of(module)}"
-        for module in kernel_modules()
+        _stub_path(module): f"# {heading}\n# type: ignore\n{stub_of(module)}" for module in kernel_modules()
     }
     # Our settings would override those in a pyproject.toml, or from a home folder reach every project below.
     if not (root / "pyproject.toml").exists() and root.resolve() != Path.home().resolve():
@@ -40,6 +44,32 @@ def equip(root: Path, language: str) -> None:
                 old = path.read_bytes()
             if old != data and _MARK.encode() in old.partition(b"\n")[0]:
                 storage.replace(path, data)
+
+
+def stubs_are_stale(root: Path) -> bool:
+    """Says whether another version wrote a stub. Such a stub may name modules that have since moved."""
+    headings = []
+    for module in kernel_modules():
+        with contextlib.suppress(OSError), (root / _stub_path(module)).open("rb") as stream:
+            headings.append(stream.readline())
+    ours = [heading for heading in headings if _MARK.encode() in heading]
+    return any(_stamp().encode() not in heading for heading in ours)
+
+
+def _stub_path(module: str) -> Path:
+    return Path("typings", *module.split("."), "__init__.pyi")
+
+
+@cache
+def _stamp() -> str:
+    """Identifies the simulator's source by its paths and sizes. Reading it would slow every command."""
+    files = [
+        (folder, name, os.path.getsize(f"{folder}/{name}"))  # noqa: PTH202 (Path is several times slower)
+        for folder, _, names in os.walk(PACKAGE.parent / "simulator")
+        for name in names
+        if name.endswith(".py") and not name.startswith(".")
+    ]
+    return f"[{zlib.crc32(ascii(sorted(files)).encode()):08x}]"
 
 
 def kernel_modules() -> list[str]:

@@ -13,9 +13,20 @@ from simulator.errors import KernelError
 
 class Learner:
     def __init__(self, language: str = "en", course: Path | None = None) -> None:
-        self.course = course
+        self.language, self.course = language, course
         self.workspace = Workspace.here()
         self.progress = Progress(self.workspace, lambda error: warn(error, language))
+        if self.workspace.exists:
+            self.update_editor_files(only_if_stale=True)
+
+    def update_editor_files(self, only_if_stale: bool = False) -> None:
+        from grader.learning import editor
+
+        try:
+            if not only_if_stale or editor.stubs_are_stale(self.workspace.root):
+                editor.write_editor_files(self.workspace.root, self.language)
+        except KernelError as error:  # The learner can work without them.
+            warn(error, self.language)
 
     def challenge(self, name: str | None) -> Challenge:
         """With no name, it is the one in whose folder the learner stands, or else their last."""

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from grader.course.challenge import all_challenges
 from grader.learning.editor import kernel_modules
 from grader.learning.stubs import offered_by
@@ -65,6 +67,23 @@ def test_start_renews_its_own_files_and_keeps_the_learners(command, kernel):
     settings.write_text("{}")
     command("start", 9)
     assert (stub.read_text(encoding="utf-8"), settings.read_text(encoding="utf-8")) == (fresh, "{}")
+
+
+@pytest.mark.parametrize("words", [[9], ["list"], ["hint", "--todo", 1]])
+def test_stubs_of_an_earlier_release_are_renewed_by_any_use(command, kernel, words):
+    stub, own = Path("typings/catlass/tla/__init__.pyi"), Path("typings/asc/__init__.pyi")
+    fresh = stub.read_bytes()
+    stub.write_text("# npu-dojo: generated.\nfrom simulator.dialects.tla.transfer import copy as copy\n")
+    own.write_text("# mine")
+    assert not command(*words).err
+    assert (stub.read_bytes(), own.read_text()) == (fresh, "# mine")
+
+
+def test_stubs_that_are_current_or_deleted_are_left_alone(command, kernel):
+    stub = Path("typings/catlass/tla/__init__.pyi")
+    stub.unlink()
+    command("list")
+    assert not stub.exists()
 
 
 def test_settings_in_a_pyproject_are_not_overridden(command):

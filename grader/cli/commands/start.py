@@ -6,12 +6,10 @@ from pathlib import Path
 from grader.cli.parser import Parser
 from grader.course.challenge import Challenge
 from grader.files import storage
-from grader.learning import editor
 from grader.learning.learner import Learner, offer, ways_to_work
 from grader.learning.statements import figures
 from grader.messages import languages
-from grader.messages.terminal import Terminal, warn
-from simulator.errors import KernelError
+from grader.messages.terminal import Terminal
 
 
 def configure(parser: Parser) -> None:
@@ -35,10 +33,7 @@ def run(args: Namespace) -> int:
         written[Path(challenge.file)] |= storage.swap(
             folder / challenge.file, blanks.pop(args.lang), blanks.values()
         )
-    try:
-        editor.equip(learner.workspace.root, args.lang)
-    except KernelError as error:  # One can do the challenge without.
-        warn(error, args.lang)
+    learner.update_editor_files()
     with learner.progress.changing(challenge):
         pass  # It is now the current one.
 
