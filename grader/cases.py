@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from grader.course.run import Data, Run
 from grader.messages import fault
 from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, ScalarSpec, TensorSpec, dense_tensor
-from simulator.compiler.ir.program import Program
 from simulator.diagnostics import Diagnostic, Location
 from simulator.isa.dtypes import BITS
 from simulator.isa.layouts import LAYOUTS
-from simulator.trace.events import Trace
 
 __all__ = [
     "Case",
@@ -28,7 +26,6 @@ __all__ = [
     "Write",
 ]
 
-Data = SimpleNamespace  # a case's inputs, by name, as the kernel gets them
 Reference = Callable[[Data], Mapping[str, np.ndarray]]
 
 
@@ -94,16 +91,6 @@ class Constant(NamedTuple):
 
     def spec(self) -> ConstantSpec:
         return ConstantSpec(self.value)
-
-
-class Run(NamedTuple):
-    """What requirements and checkpoints may look at."""
-
-    trace: Trace
-    program: Program
-    data: Data
-    outputs: frozenset[str]  # the memories, such as "gm.gm_y", that hold results
-    result: Callable[[str], np.ndarray]  # what the run left in a tensor, by its name in the case
 
 
 class Write(NamedTuple):

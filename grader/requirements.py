@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from grader.cases import Requirement, Run
+from grader.course.dataflow import feeding_events
 from simulator.diagnostics import Diagnostic, Note
-from simulator.isa.footprint import Footprint
 from simulator.trace.events import Event, Trace
 
 __all__ = [
@@ -25,25 +25,8 @@ __all__ = [
 
 
 def feeding(run: Run) -> list[Event]:
-    """Returns the events whose writes can reach an output, found by following bytes backwards."""
-    sizes = {allocation.memory: allocation.capacity for allocation in run.trace.allocations}
-    needed = {memory: np.full(size, memory in run.outputs) for memory, size in sizes.items()}
-    found = []
-    for event in reversed(run.trace.events):
-        if not event.accesses:
-            continue
-        writes = [access for access in event.accesses if access.writes]
-        # A scalar load writes only a register, and nothing follows those.
-        if writes and not any(_marked(needed[write.allocation.memory], write.footprint) for write in writes):
-            continue
-        found.append(event)
-        for access in writes:
-            if access.allocation.space != "gm":  # There, a write may add to what an earlier one left.
-                _mark(needed[access.allocation.memory], access.footprint, False)
-        for access in event.accesses:
-            if not access.writes:
-                _mark(needed[access.allocation.memory], access.footprint, True)
-    return found[::-1]
+    """Returns the trace's own events that feed an output. Authors use `run.instructions(feeding=True)`."""
+    return feeding_events(run.trace, run.outputs)
 
 
 def cube_work(multiply_adds: int) -> Requirement:
@@ -182,23 +165,3 @@ def _unordered(event: Event, others: list[Event]) -> bool:
         return False
     position = bisect_right(others, event.clock.get(others[0].lane, 0), key=lambda other: other.epoch)
     return position < len(others) and not event.precedes(others[position])
-
-
-def _bytes(marks: np.ndarray, footprint: Footprint) -> tuple[np.ndarray, np.ndarray | slice]:
-    """Returns an array and an index into it, which together select the footprint's marks."""
-    if footprint.count:
-        shape, strides = (footprint.count, footprint.width), (footprint.stride, 1)
-        return np.ndarray(shape, bool, marks, footprint.start, strides), slice(None)
-    starts, stops = footprint.runs()
-    widths = stops - starts
-    return marks, np.arange(widths.sum()) + (stops - widths.cumsum()).repeat(widths)
-
-
-def _marked(marks: np.ndarray, footprint: Footprint) -> bool:
-    array, index = _bytes(marks, footprint)
-    return bool(array[index].any())
-
-
-def _mark(marks: np.ndarray, footprint: Footprint, value: bool) -> None:
-    array, index = _bytes(marks, footprint)
-    array[index] = value

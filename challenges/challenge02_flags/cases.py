@@ -9,17 +9,17 @@ LANES, TILE = 64, 4096
 
 def only_flags(run):
     """No mutex, and no barrier on all pipes before the last instruction that moves data."""
-    events = run.trace.events
-    last = max((event.index for event in events if event.accesses), default=0)
+    instructions = run.instructions()
+    last = max((index for index, each in enumerate(instructions) if each.reads or each.writes), default=0)
     return not any(
-        event.kind in ("lock", "lock_buffers") or (event.kind, event.label) == ("barrier", "ALL")
-        for event in events[:last]
+        each.kind in ("lock", "lock_buffers") or (each.kind, each.label) == ("barrier", "ALL")
+        for each in instructions[:last]
     )
 
 
 def flag_from(source, target):
     def check(writes, run):
-        only_races = all(diagnostic.code == "race" for diagnostic in run.trace.diagnostics)
+        only_races = all(diagnostic.code == "race" for diagnostic in run.diagnostics)
         return (only_races and only_flags(run) and hands_over(source, target)(writes, run)) or None
 
     return check

@@ -22,10 +22,9 @@ MISTAKES = {
 def covered(writes, run):
     """The adds store as many bytes as Z has, and so do the copies out."""
     stored = Counter()
-    for event in run.trace.events:
-        pipe = run.trace.lanes[event.lane].pipe
-        stored[pipe] += sum(access.footprint.size() for access in event.accesses if access.writes)
-    return (run.trace.cycles and stored["VECTOR"] == stored["MTE3"] == run.result("z").nbytes) or None
+    for instruction in run.instructions():
+        stored[instruction.pipe] += sum(write.size for write in instruction.writes)
+    return (run.finished and stored["VECTOR"] == stored["MTE3"] == run.result("z").nbytes) or None
 
 
 def case(name, length, blocks):
@@ -34,12 +33,12 @@ def case(name, length, blocks):
     requirements += [busy_blocks(blocks)] * (length > 2 * blocks * TILE)
 
     def dealt_out(writes, run):
-        raced = any(diagnostic.code == "race" for diagnostic in run.trace.diagnostics)
+        raced = any(diagnostic.code == "race" for diagnostic in run.diagnostics)
         return (covered(writes, run) and not raced and not any(unmet(run) for unmet in requirements)) or None
 
     def masked(writes, run):
         return (
-            run.trace.passed and np.array_equal(run.result("z"), padded_sum(run.data)["z"].astype("f4"))
+            run.passed and np.array_equal(run.result("z"), padded_sum(run.data)["z"].astype("f4"))
         ) or None
 
     return Case(

@@ -11,12 +11,9 @@ LANES, TILE = 64, 2048
 
 def separate_buffers(writes, run):
     """The copies of the first two tiles go to four places that share no byte."""
-    trace = run.trace
-    copies = [event for event in trace.events if event.accesses and trace.lanes[event.lane].pipe == "MTE2"][
-        :4
-    ]
-    places = [access.footprint for event in copies for access in event.accesses if access.writes]
-    shared = any(one.overlap(other) for one, other in combinations(places, 2))
+    copies = [each for each in run.instructions(pipe="MTE2") if each.reads or each.writes][:4]
+    places = [write for copy in copies for write in copy.writes]
+    shared = any(one.overlaps(other) for one, other in combinations(places, 2))
     return (len(copies) == min(4, 2 * -(-len(run.data.x) // TILE)) and not shared) or None
 
 
@@ -27,12 +24,12 @@ def case(name, length):
 
     def handed_back(writes, run):
         """One flag's four uses can only be judged together. They leave at most the last sets over."""
-        faults = {diagnostic.key for diagnostic in run.trace.diagnostics} - {"unbalanced-sync.left-set"}
+        faults = {diagnostic.key for diagnostic in run.diagnostics} - {"unbalanced-sync.left-set"}
         safe = not faults and hands_over("MTE3", "MTE2")(writes, run)
         return (safe and not any(unmet(run) for unmet in requirements)) or None
 
     def drained(writes, run):
-        return (run.trace.passed and handed_back(writes, run)) or None
+        return (run.passed and handed_back(writes, run)) or None
 
     checks = [separate_buffers, handed_back, handed_back, handed_back, drained]
     return Case(

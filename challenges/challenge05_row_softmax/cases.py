@@ -60,8 +60,8 @@ def close(actual, expected):
     return np.allclose(actual, expected, RELATIVE, ABSOLUTE)
 
 
-def first_stores(event):
-    return np.concatenate([[], *(access.values.ravel() for access in event.accesses if access.writes)])
+def first_stores(function):
+    return np.concatenate([[], *(write.values.ravel() for write in function.writes)])
 
 
 def case(name, rows, cols, centre=0.0, spread=3.0, hidden=0.0, blocks=1):
@@ -76,19 +76,16 @@ def case(name, rows, cols, centre=0.0, spread=3.0, hidden=0.0, blocks=1):
 
     def shifted(writes, run):
         """Compares the first stores of each row with exp(x - max). Another shift may be right too."""
-        lanes = run.trace.lanes
-        functions = sorted(
-            (e for e in run.trace.events if e.kind == "simd"), key=lambda e: lanes[e.lane].block
-        )
-        stored = [first_stores(event)[:cols] for event in functions]
+        functions = sorted(run.instructions("simd"), key=lambda function: function.block)
+        stored = [first_stores(function)[:cols] for function in functions]
         expected = exponentials(run.data.x[sorted(range(rows), key=lambda row: row % blocks)].astype(float))
         return (list(map(len, stored)) == [cols] * rows and close(stored, expected)) or None
 
     def finished(writes, run):
-        return (run.trace.cycles and close(run.result("y"), softmax(run.data)["y"])) or None
+        return (run.finished and close(run.result("y"), softmax(run.data)["y"])) or None
 
     def ordered(writes, run):
-        return (run.trace.passed and finished(writes, run)) or None
+        return (run.passed and finished(writes, run)) or None
 
     checks = [shifted, shifted, finished, finished, ordered]
     return Case(

@@ -29,8 +29,8 @@ def pieces(length, size):
 
 def written(run, space):
     """Returns what went into a kind of memory, block by block."""
-    events = sorted(run.trace.events, key=lambda event: run.trace.lanes[event.lane].block)
-    return [a.values for e in events for a in e.accesses if a.writes and a.allocation.space == space]
+    instructions = sorted(run.instructions(), key=lambda each: each.block)
+    return [write.values for each in instructions for write in each.writes if write.buffer.space == space]
 
 
 def same(got, wanted):
@@ -51,7 +51,7 @@ def case(name, m, n, k, blocks=1, requirements=()):
 
     def counted(writes, run):
         """An empty tile loads nothing, and may come from a count or from a coordinate."""
-        if run.trace.cycles is None or run.trace.suspects:
+        if not run.finished or run.suspects:
             return None
         return len(written(run, "l1")) == 2 * len(steps)
 

@@ -15,10 +15,10 @@ def case(name, length):
 
     def guards(*pairs):
         def check(writes, run):
-            only_races = all(diagnostic.code == "race" for diagnostic in run.trace.diagnostics)
+            only_races = all(diagnostic.code == "race" for diagnostic in run.diagnostics)
             ordered = only_races and all(hands_over(*pair)(writes, run) for pair in pairs)
             # While races remain, a lock of another TODO may be what holds the pipes up.
-            serial = run.trace.passed and any(unmet(run) for unmet in requirements)
+            serial = run.passed and any(unmet(run) for unmet in requirements)
             return (ordered and not serial) or None
 
         return check

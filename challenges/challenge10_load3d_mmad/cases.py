@@ -2,8 +2,7 @@ import numpy as np
 
 from grader.cases import Case, Checkpoint, Constant, Input, Output, Tolerance
 from grader.checkpoints import stores
-from grader.requirements import cube_work, feeding, few_scalar_accesses, rule
-from simulator.ir.program import walk
+from grader.requirements import cube_work, few_scalar_accesses, rule
 
 C0 = {"f16": 16, "f32": 8, "i8": 32}
 
@@ -42,7 +41,7 @@ def in_nz(c0):
         copied = stores(lambda data: {"queue_a1": [data.a], "queue_b1": [data.b]})(writes, run)
         if not copied:
             return copied
-        for moved in run.trace.rearrangements:
+        for moved in run.rearrangements:
             if moved.source.space == "gm":
                 if moved.targets.shape not in (run.data.a.shape, run.data.b.shape):
                     return None  # The same numbers, cut into other rows.
@@ -72,15 +71,14 @@ def loaded(matrix, shape):
 
 
 def loads_with_load3d(run):
-    lines = {op.location for op in walk(run.program.body) if op.name == "unfold"}
-    events = [event for event in feeding(run) if event.location in lines]
-    targets = {access.allocation.space for event in events for access in event.accesses}
+    loads = [each for each in run.instructions(feeding=True) if each.is_load3d]
+    targets = {write.buffer.space for load in loads for write in load.writes}
     return "l0a" in targets and (run.data.b_transposed or "l0b" in targets)
 
 
 def keeps_sizes(run):
     """The simulator does what was meant, and warns. A chip would compute nothing."""
-    return all(diagnostic.key != "invalid-kernel.caveat-sizes" for diagnostic in run.trace.diagnostics)
+    return all(diagnostic.key != "invalid-kernel.caveat-sizes" for diagnostic in run.diagnostics)
 
 
 def case(dtype, m, n, k, transposed=""):

@@ -33,12 +33,9 @@ def shares(data, names):
 
 
 def written(run, space, pipe):
-    """Yields each write of a pipe to a kind of memory, with the core that made it."""
-    for event in run.trace.events:
-        lane = run.trace.lanes[event.lane]
-        for access in event.accesses:
-            if access.writes and (access.allocation.space, lane.pipe) == (space, pipe):
-                yield lane.core, access
+    """Returns each write of a pipe to a kind of memory, with the core that made it."""
+    instructions = run.instructions(pipe=pipe)
+    return [(each.core, w) for each in instructions for w in each.writes if w.buffer.space == space]
 
 
 def narrowed(names, lanes):
@@ -51,7 +48,7 @@ def narrowed(names, lanes):
         if len(registers) != sum(sizes):
             return None
         # A mask may have kept a register's right numbers from being stored.
-        stored = sum(access.footprint.size() for _, access in written(run, "ub", "VECTOR"))
+        stored = sum(access.size for _, access in written(run, "ub", "VECTOR"))
         if stored < sum(rows.size for rows in wanted) * (1 if run.data.cube_type == "i8" else 2):
             return False
         pairs = zip(np.split(registers, np.cumsum(sizes)[:-1]), wanted, strict=True)
@@ -69,19 +66,13 @@ def handed_over(names):
         if not writes:
             return False
         landed = sorted(
-            (access.allocation.address, core, access.footprint.start)
-            for core, access in written(run, "l1", "MTE3")
+            (access.buffer.address, core, access.start) for core, access in written(run, "l1", "MTE3")
         )
         wanted = [32 * row for name in names for row in (0, (len(getattr(run.data, name)) + 1) // 2)]
-        placed = [start - address for address, _, start in landed] == wanted
+        placed = [start for _, _, start in landed] == wanted
         per_word = 2 if run.data.cube_type == "i8" else 1
         shapes = [(len(rows), -(-rows.shape[1] // per_word)) for rows in shares(run.data, names)]
-        sources = {
-            access.allocation.name
-            for event in run.trace.events
-            for access in event.accesses
-            if not access.writes and run.trace.lanes[event.lane].pipe == "MTE3"
-        }
+        sources = {read.buffer.name for each in run.instructions(pipe="MTE3") for read in each.reads}
         whole = [write.values.shape for write in writes] == shapes
         return (placed and whole and sources == {"narrow_ptr"}) or None
 
@@ -90,9 +81,7 @@ def handed_over(names):
 
 def signals(kind, pipe, count):
     def check(writes, run):
-        return [run.trace.lanes[e.lane].pipe for e in run.trace.events if e.kind == kind] == [
-            pipe
-        ] * count or None
+        return [each.pipe for each in run.instructions(kind)] == [pipe] * count or None
 
     return check
 

@@ -3,7 +3,7 @@ from collections import defaultdict
 import numpy as np
 
 from grader.cases import Case, Checkpoint, Constant, Input, Output, Tolerance
-from grader.requirements import cube_work, feeding, rule
+from grader.requirements import cube_work, rule
 
 VIEW = 128
 # The bits of precision, and the exponent of the smallest step.
@@ -28,33 +28,27 @@ def product(data, rounding=None):
     return {"c": (a.T if data.transpose_a else a) @ (b.T if data.transpose_b else b)}
 
 
-def copies(run, pipe, core):
-    lanes = run.trace.lanes
-    events = (event for event in run.trace.events if event.kind == "copy")
-    return [e for e in events if lanes[e.lane].pipe == pipe and lanes[e.lane].core.startswith(core)]
-
-
-def corner(event):
+def corner(instruction):
     """Returns where the block of C starts that an instruction works for, if it is inside both loops."""
-    indices = dict(event.context)
+    indices = instruction.loops
     return (indices["m_idx"] * VIEW, indices["n_idx"] * VIEW) if {"m_idx", "n_idx"} <= {*indices} else None
 
 
 def views_cut(writes, run):
     """A view moves nothing by itself, so this looks at the bytes that other ops fetch through it."""
     data, lines, fetched = run.data, {write.location for write in writes}, defaultdict(list)
-    arguments = [allocation.memory for allocation in run.trace.allocations[:2]]
-    for event in copies(run, "MTE2", "AI"):
-        source = event.accesses[0]
-        if event.location in lines and corner(event) and source.allocation.memory in arguments:
-            fetched[corner(event), arguments.index(source.allocation.memory)].append(source)
+    arguments = run.buffers[:2]
+    for copy in run.instructions("copy", pipe="MTE2"):
+        source = copy.reads[0]
+        if copy.location in lines and corner(copy) and source.buffer in arguments:
+            fetched[corner(copy), arguments.index(source.buffer)].append(source)
     whole = bool(fetched)
     for (start, side), reads in fetched.items():
         stored, turned = ((data.a, data.transpose_a), (data.b, data.transpose_b))[side]
         elements = np.arange(stored.size).reshape(stored.shape)
         wanted = (elements.T if turned != side else elements)[start[side] : start[side] + VIEW]
-        size = reads[0].allocation.size // stored.size
-        low, high = min(read.footprint.start for read in reads), max(read.footprint.stop for read in reads)
+        size = reads[0].buffer.size // stored.size
+        low, high = min(read.start for read in reads), max(read.stop for read in reads)
         first, past = wanted.min() * size, (wanted.max() + 1) * size
         if low < first or high > past:
             return False
@@ -64,10 +58,14 @@ def views_cut(writes, run):
 
 def operands_cast(writes, run):
     """Each tile that leaves a vector core must be the cast of the one that came in."""
+
+    def copies(pipe, core):
+        return run.instructions("copy", pipe=pipe, core=core)
+
     pairs = [
-        (came.accesses[-1].values, left.accesses[-1].values)
+        (came.writes[-1].values, left.writes[-1].values)
         for core in ("AIV0", "AIV1")
-        for came, left in zip(copies(run, "MTE2", core), copies(run, "MTE3", core), strict=False)
+        for came, left in zip(copies("MTE2", core), copies("MTE3", core), strict=False)
         if left.location in {write.location for write in writes}
     ]
     if not pairs or any(before.shape != after.shape for before, after in pairs):
@@ -83,8 +81,8 @@ def close(actual, expected, tolerance):
 def multiplied(tolerance):
     def check(writes, run):
         sums, expected = defaultdict(list), product(run.data)["c"]
-        for event in copies(run, "FIX", "AIC"):
-            sums[corner(event)].append(event.accesses[-1].values)
+        for copy in run.instructions("copy", pipe="FIX"):
+            sums[corner(copy)].append(copy.writes[-1].values)
         if not sums or None in sums:
             return None
         for (row, col), tiles in sums.items():
@@ -101,10 +99,8 @@ def multiplied(tolerance):
 
 def handed_over(run, operands):
     """So many of the Cube's two operands are loaded from what a vector core put into L1."""
-    events = [event for event in feeding(run) if event.kind == "copy"]
-    routes = [
-        (run.trace.lanes[e.lane].pipe, e.accesses[0].allocation, e.accesses[-1].allocation) for e in events
-    ]
+    copies = run.instructions("copy", feeding=True)
+    routes = [(copy.pipe, copy.reads[0].buffer, copy.writes[-1].buffer) for copy in copies]
     filled = {target for pipe, _, target in routes if (pipe, target.space) == ("MTE3", "l1")}
     return len({target.space for _, source, target in routes if source in filled}) >= operands
 

@@ -68,7 +68,7 @@ def agrees(where):
         found = gather(data, ones, wrap=False)
         chosen = where(found, gather(data, ones) & ~found)
         actual, expected = run.result("y")[chosen], gather(data)[chosen]
-        return (run.trace.passed and not run.trace.unwritten[2].any() and same(actual, expected)) or None
+        return (run.passed and run.outputs_written and same(actual, expected)) or None
 
     return check
 
@@ -87,7 +87,7 @@ def case(name, dtypes, x_shape, index_shape, axis, batch_dims=0, wrap=False, str
     requirements += [busy_blocks(blocks), busy_threads(32)] * (total >= 1024)
 
     def dealt_out(writes, run):
-        once = run.trace.cycles and not run.trace.diagnostics and not run.trace.unwritten[2].any()
+        once = run.finished and not run.diagnostics and run.outputs_written
         return (once and not any(unmet(run) for unmet in requirements)) or None
 
     checks = [

@@ -62,7 +62,7 @@ MISTAKES = {
 
 
 def ran_cleanly(run):
-    return run.trace.cycles and not run.trace.diagnostics and not run.trace.unwritten[3].any()
+    return run.finished and not run.diagnostics and run.outputs_written
 
 
 def gives(*references):

@@ -54,7 +54,7 @@ def case(name, m, n, k, a_layout="RowMajor", b_layout="RowMajor"):
         return {"a": a, "b": b, "scale_a": scale_a, "scale_b": scale_b, "token": token, "channel": channel}
 
     def sized(writes, run):
-        sizes = {allocation.name: allocation.size for allocation in run.trace.allocations}
+        sizes = {buffer.name: buffer.size for buffer in run.buffers}
         if sizes.get("l1_a_ptr") != MAX_M * padded // 2:
             return False
         return sizes.get("scale_a_ptr") == MAX_M * groups or None
@@ -67,7 +67,7 @@ def case(name, m, n, k, a_layout="RowMajor", b_layout="RowMajor"):
             if zeroed != (padded - k) * -(-width // 64) * 64:
                 return None
         # A fill that reaches into the data races with the copy from GM.
-        return all(diagnostic.code != "race" for diagnostic in run.trace.diagnostics) or None
+        return all(diagnostic.code != "race" for diagnostic in run.diagnostics) or None
 
     def slices(data):
         a, b = np.pad(data.a, ((0, 0), (0, padded - k))), np.pad(data.b, ((0, padded - k), (0, 0)))

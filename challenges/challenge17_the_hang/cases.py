@@ -9,19 +9,12 @@ VECTOR_CORES = ["AIV0", "AIV1"]
 
 def kinds(run, core, pipe):
     """Returns the copies and the cross-core signals of one pipe, in order."""
-    lanes = run.trace.lanes
-    return [
-        event.kind
-        for event in run.trace.events
-        if event.kind in ("copy", "cross_set", "cross_wait")
-        and lanes[event.lane].core == core
-        and lanes[event.lane].pipe == pipe
-    ]
+    wanted = ("copy", "cross_set", "cross_wait")
+    return [each.kind for each in run.instructions(core=core, pipe=pipe) if each.kind in wanted]
 
 
 def primed(writes, run):
-    early = [event for event in run.trace.events if event.kind == "cross_set" and not event.context]
-    sets = sorted((run.trace.lanes[event.lane].core, event.label) for event in early)
+    sets = sorted((each.core, each.label) for each in run.instructions("cross_set") if not each.loops)
     return sets == [(core, "ub_free") for core in VECTOR_CORES] or None
 
 

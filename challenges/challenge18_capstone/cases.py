@@ -24,7 +24,7 @@ def achieved(overlaps):
     """Judges only a kernel that is otherwise right, since a lost wait makes overlap too."""
 
     def check(writes, run):
-        if any(diagnostic.is_error for diagnostic in run.trace.diagnostics):
+        if not run.passed:
             return None
         if not (abs(run.result("d") - reference(run.data)["d"]) <= bound(run.data)).all():
             return None

@@ -153,6 +153,11 @@ def test_every_bundled_solution_stages_in_it(bundled, sandbox):
     assert verdict.passed, verdict.to_json()
 
 
+def test_a_submission_can_print_an_error_of_ours(challenge, sandbox):
+    text = "from simulator.errors import fault; print(fault('usage.host-read-only', name='x'))"
+    assert "read-only array" in run(challenge, sandbox.launch, text).printed
+
+
 def test_a_child_inherits_nothing_from_the_one_before(challenge, sandbox):
     run(challenge, sandbox.launch, "import builtins; builtins.left_behind = 1")
     text = """

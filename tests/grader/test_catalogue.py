@@ -37,6 +37,19 @@ def test_every_diagnostic_that_the_grader_names_has_its_words():
     assert named - known == set()
 
 
+def test_the_simulator_names_none_of_the_graders_words():
+    def keys(package):
+        paths = (ROOT / package / "messages/en").glob("*.toml")
+        files = [tomllib.loads(path.read_text(encoding="utf-8")) for path in paths]
+        return {(table, key) for file in files for table in file for key in file[table]}
+
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "simulator").rglob("*.py"))
+    named = {tuple(key.split(".")) for key in re.findall(r'"([a-z-]+\.[a-z-]+)"', source)}
+    named |= {("terms", key) for key in re.findall(r"""\.term\(["']([a-z-]+)""", source)}
+    assert len(named & keys("simulator")) > 30
+    assert named & keys("grader") == set()
+
+
 def test_the_manual_lists_the_codes_in_their_order():
     page = (ROOT / "docs" / "diagnostics.md").read_text(encoding="utf-8")
     assert tuple(re.findall(r"(?m)^\| `([a-z-]+)` \|.*\| \d \|$", page)) == CODES
