@@ -27,6 +27,14 @@ def _lacking(reason):
     pytest.skip(reason)
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    """A test is slow if it starts a browser, or loads PyTorch or a vendor's compiler."""
+    for item in items:
+        if {"browser", "vendor"} & set(item.fixturenames) or item.get_closest_marker("needs"):
+            item.add_marker("slow")
+
+
 def pytest_runtest_setup(item):
     for mark in item.iter_markers("needs"):
         for package in mark.args:

@@ -37,7 +37,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install --quiet --editable ".[test]"
-      - run: python -m pytest -n auto
+      - run: python -m pytest -n auto -m "slow or not slow"
         env:
           CI: "" # Tests that need a browser may skip here. The job above runs them.
 

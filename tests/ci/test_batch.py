@@ -169,6 +169,7 @@ def all_ended(processes):
 
 
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_nothing_running_and_resumes(stalled, command, answers, tmp_path, how):
     batch, family = stalled
     batch.send_signal(getattr(signal, how))
@@ -181,6 +182,7 @@ def test_an_interrupted_run_leaves_nothing_running_and_resumes(stalled, command,
 
 
 @pytest.mark.parametrize("victim", [0, 1], ids=["worker", "server"])
+@pytest.mark.slow
 def test_the_death_of_our_own_process_is_status_3_and_stops_no_other(stalled, victim):
     batch, family = stalled
     family[victim].kill()

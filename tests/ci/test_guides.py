@@ -52,6 +52,7 @@ def test_from_an_empty_repository_to_a_graded_pull_request(command, monkeypatch,
 
 
 @LANGUAGES
+@pytest.mark.slow
 def test_a_cohort_whole_and_in_shards(command, answers, write, tmp_path, suffix):
     write(tmp_path / "submissions", {"ada.py": answers.right, "李雷.py": answers.typo})
     whole, in_shards = (block.splitlines() for block in blocks(f"cohorts{suffix}", "sh"))

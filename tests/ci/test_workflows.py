@@ -97,6 +97,7 @@ def test_a_pull_request_is_graded(sandboxed, git, answers, tmp_path, host):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_cohort_is_graded_over_a_matrix(sandboxed, answers, write, tmp_path):
     write(tmp_path, {f"{SHELF}/ada/k.py": answers.right, f"{SHELF}/bo/k.py": answers.typo})
     for number in "12":

@@ -9,9 +9,14 @@ from grader.course.scaffold import scaffold
 from grader.judging.soundness import problems, update_par
 
 CHALLENGE, SOLUTION = "challenges/challenge100_twice/", "solutions/challenge100_twice/"
+QUICK = {1, 2, 3, 4, 6, 8, 9, 10, 17}  # The others take several seconds each.
 
 
-@pytest.mark.parametrize("challenge", all_challenges(), ids=lambda challenge: challenge.id)
+@pytest.mark.parametrize(
+    "challenge",
+    [pytest.param(each, marks=[] if each.number in QUICK else pytest.mark.slow) for each in all_challenges()],
+    ids=lambda challenge: challenge.id,
+)
 def test_every_bundled_challenge_is_sound(challenge):
     assert problems(challenge, seeds=2) == []
 

@@ -48,7 +48,7 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
+@pytest.mark.parametrize("source", [wheel, pytest.param(git_url, marks=pytest.mark.slow)])
 def test_an_installed_copy_grades(source, solution, tmp_path):
     pytest.importorskip("hatchling")
     site = tmp_path / "site"

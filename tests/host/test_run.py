@@ -123,6 +123,7 @@ def test_the_files_show_the_launch_with_the_fault(run, folder):
     assert len((folder / "t.json").read_text(encoding="utf-8")) < sizes[0]  # two stores, not four
 
 
+@pytest.mark.slow
 def test_pytest_runs_as_a_module(run):
     text = "def test_good():\n    assert filled(4)[3] == 3\ndef test_bad():\n    filled(5)\n"
     done = run(text, "-m", "pytest", "-q", "-p", "no:cacheprovider", name="test_fill.py")

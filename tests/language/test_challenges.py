@@ -81,6 +81,7 @@ def test_the_comparison_sees_a_change_of_code(challenge09):
     assert staged(challenge09, changed) != staged(challenge09, skeleton)
 
 
+@pytest.mark.slow
 def test_both_skeletons_stage_to_the_same_program(challenge):
     english, chinese = challenge.skeleton("en"), challenge.skeleton("zh")
     assert HAN.search(chinese.text)

@@ -25,6 +25,7 @@ def pyright(*files):
     return json.loads(done.stdout)["generalDiagnostics"]
 
 
+@pytest.mark.slow
 def test_pyright_knows_every_name_and_raises_no_false_alarm(kernel):
     names = [f"{module}.{name}" for module in kernel_modules() for name in offered_by(module)]
     lines = [f"import {module}" for module in kernel_modules()]

@@ -38,6 +38,7 @@ def test_the_tour_shows_what_its_prose_promises(jupyter_home, tmp_path):
     assert two < 0.8 * one
 
 
+@pytest.mark.slow
 def test_each_challenge_notebook_runs_and_fails_as_its_skeleton_does(jupyter_home, tmp_path):
     """One kernel serves them all, which is sound since each has only these two cells."""
     loads, kernels = zip(*map(code_of, CHALLENGES), strict=True)
