@@ -22,7 +22,7 @@ __all__ = ["Graded", "KernelError", "Simulated", "grade", "simulate", "use_simul
 
 
 @contextmanager
-def _advising(asked: str | None) -> Iterator[str]:
+def _api_call(asked: str | None) -> Iterator[str]:
     """Yields the language of a call, and puts a diagnostic's help under its message in a traceback."""
     language = asked if asked and asked in languages() else preferred_language()
     try:
@@ -53,15 +53,15 @@ def grade(
     course: str | os.PathLike[str] | None = None,
 ) -> Graded:
     """Grades a `.py`, a `.ipynb` or a folder, as the command does. `case` picks what the viewer shows."""
-    with _advising(language) as chosen:
+    with _api_call(language) as chosen:
         if seed is not None and (not isinstance(seed, int) or seed < 0):
             raise fault("usage.api-seed", got=repr(seed))
         options = grading.Options(language=chosen)
         found = find_challenge(str(challenge), Path(course) if course else None)
-        return presented(grading.grade_path(found, Path(path), seed, options), options.language, case)
+        return to_graded(grading.grade_path(found, Path(path), seed, options), options.language, case)
 
 
-def presented(verdict: Verdict, language: str, case: str | None) -> Graded:
+def to_graded(verdict: Verdict, language: str, case: str | None) -> Graded:
     """Passes on what the submission printed, and raises if the mistake was the caller's."""
     if verdict.status == WRONG_USAGE:
         raise KernelError(verdict.diagnostics[0])
@@ -74,5 +74,5 @@ def simulate(kernel: Any, /, *arguments: Any, blocks: int = 1, language: str | N
     """Compiles a kernel and runs it on these arrays, in place. A fault of the kernel is in the result."""
     from grader.api.simulating import traced
 
-    with _advising(language) as chosen:
+    with _api_call(language) as chosen:
         return Simulated(traced(kernel, arguments, blocks), chosen)

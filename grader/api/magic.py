@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from IPython.core.magic import no_var_expand
 
-from grader.api import presented, use_simulator
+from grader.api import to_graded, use_simulator
 from grader.api.outcomes import Graded
 from grader.cli.parser import Parser
 from grader.course.challenge import find_challenge
@@ -71,5 +71,5 @@ def _grade(line: str, cell: str, language: str) -> Graded:
     verdict = grading.grade(challenge, submission, args.seed, grading.Options(language=language))
     learner = Learner(language)
     if learner.workspace.exists:
-        learner.progress.note(verdict)
-    return presented(verdict, language, args.case)
+        learner.progress.record(verdict)
+    return to_graded(verdict, language, args.case)

@@ -29,7 +29,7 @@ class _Recorder(Observer):
         self.trace = trace
 
     def warned(self, diagnostic: Diagnostic) -> None:
-        self.warnings.append(diagnostic._replace(location=()))  # The host's line would be ours.
+        self.warnings.append(diagnostic._replace(location=()))  # It points at a line of this module.
 
 
 def traced(kernel: Any, arguments: tuple[Any, ...], blocks: int) -> Trace:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.cohort.entries import Entry, is_paperwork
-from grader.cohort.layouts import Course, Shelf
+from grader.cohort.entries import Entry, is_documentation
+from grader.cohort.layouts import AnswersFolder, Course
 from grader.messages import Catalogue
 
 _HOSTS = (".github/", ".gitcode/")
@@ -21,7 +21,7 @@ class Change(NamedTuple):
     misplaced: list[str]  # those of `outside` that were meant as answers
 
     def warnings(self, words: Catalogue) -> list[str]:
-        """Returns the reasons why a green check may not mean what it seems to."""
+        """Returns the reasons why a passing check could mislead."""
         workflows = [path for path in self.outside if path.startswith(_HOSTS) and self.entries]
         return _each("ci-workflow", workflows, words) + _each("ci-misplaced", self.misplaced, words)
 
@@ -36,20 +36,20 @@ class Change(NamedTuple):
         return remarks
 
 
-def sort_out(changed: Sequence[str], tracked: Sequence[str], root: Path, course: Course) -> Change:
-    # Git decides what is left: the folder of a deleted submission may live on for its __pycache__.
+def classify_change(changed: Sequence[str], tracked: Sequence[str], root: Path, course: Course) -> Change:
+    # Git decides what is left: the folder of a deleted submission may remain because of its __pycache__.
     present = {path for file in tracked if os.path.lexists(root / file) for path in _with_parents(file)}
     entries, removed, foreign, outside, misplaced = set(), set(), set(), [], []
     for path in changed:
-        shelf, item = _shelved(path, course) or (None, path)
+        answers, item = _answers_above(path, course) or (None, path)
         # A link or a submodule stands where a folder should, and must not pass unseen.
         is_folder = item != path or (root / item).is_dir() or (root / item).is_symlink()
-        entry = shelf.entry(item, is_folder) if shelf else None
-        if not shelf or not entry:
+        entry = answers.entry(item, is_folder) if answers else None
+        if not answers or not entry:
             outside.append(path)
             if path in present and _looks_handed_in(path):
                 misplaced.append(path)
-        elif shelf.foreign:
+        elif answers.foreign:
             foreign.add(item)
         elif item in present:
             entries.add(entry)
@@ -60,12 +60,12 @@ def sort_out(changed: Sequence[str], tracked: Sequence[str], root: Path, course:
     return Change(list(unique.values()), sorted(removed), sorted(foreign), outside, misplaced)
 
 
-def _shelved(path: str, course: Course) -> tuple[Shelf, str] | None:
-    """Returns the outermost shelf above a path, and the item of that shelf which holds the path."""
+def _answers_above(path: str, course: Course) -> tuple[AnswersFolder, str] | None:
+    """Returns the outermost folder of answers above a path, and its item that holds the path."""
     parts = path.split("/")
     for index in range(len(parts) - 2):
-        if shelf := course.shelf(parts[index], parts[index + 1]):
-            return shelf, "/".join(parts[: index + 3])
+        if answers := course.answers_folder(parts[index], parts[index + 1]):
+            return answers, "/".join(parts[: index + 3])
     return None
 
 
@@ -76,7 +76,7 @@ def _with_parents(path: str) -> list[str]:
 
 def _looks_handed_in(path: str) -> bool:
     *folders, name = path.casefold().split("/")
-    return not is_paperwork(name) and not {"submissions", "pr_code"}.isdisjoint(folders)
+    return not is_documentation(name) and not {"submissions", "pr_code"}.isdisjoint(folders)
 
 
 def _each(key: str, paths: list[str], words: Catalogue) -> list[str]:

@@ -35,7 +35,7 @@ class Repository:
         return self._list("ls-files", "-z")
 
     def export(self, commit: str, folder: str, target: Path) -> None:
-        """Writes the plain files that a folder has in a commit. No attribute or filter has a say."""
+        """Writes the plain files that a folder has in a commit. It applies no attribute or filter."""
         for line in self._list("ls-tree", "-r", "-z", commit, "--", f"{folder}/"):
             details, _, path = line.partition("\t")
             mode, _, blob = details.split()

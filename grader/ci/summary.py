@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.cohort.log import inert, one_line
 from grader.cohort.run import Results
 from grader.cohort.totals import outcome_of, totals
-from grader.files.storage import drafted, writing
+from grader.files.storage import replacing_text, writing
 from grader.messages import Catalogue
 
 _HOST_VARIABLES = ("GITHUB_STEP_SUMMARY", "ATOMGIT_STEP_SUMMARY")
@@ -30,7 +30,7 @@ def write_summary(results: Results, remarks: list[str], out: Path, words: Catalo
             parts.append(f"\n{words.term('ci-cut')}\n")
             break
         parts.append(part)
-    with drafted(out / "summary.md") as stream:
+    with replacing_text(out / "summary.md") as stream:
         stream.writelines(parts)
     for path in {Path(path) for path in map(os.environ.get, _HOST_VARIABLES) if path}:
         with writing(path), path.open("a", encoding="utf-8", errors="backslashreplace") as stream:

@@ -22,7 +22,7 @@ def course_of_base(repository: Repository, base: str, course: Path | None, scrat
 
 
 def check_grader(repository: Repository, changed: Sequence[str]) -> None:
-    """It catches a workflow that was set up wrongly. An edit made in malice could remove this very check."""
+    """Catches a workflow that was set up wrongly. It cannot stop an attacker, who could edit this check."""
     if (home := _inside(repository, PACKAGE.parent)) is not None:
         ours = tuple(f"{(home / name).as_posix()}/" for name in ("grader", "simulator", "challenges"))
         if edited := next((path for path in changed if path.startswith(ours)), None):
@@ -30,7 +30,7 @@ def check_grader(repository: Repository, changed: Sequence[str]) -> None:
 
 
 def check_output(repository: Repository, tracked: Sequence[str], out: Path) -> None:
-    """A tracked link there could lead our writes anywhere."""
+    """Refuses an output path that git tracks, since a link there could redirect our writes."""
     if (inside := _inside(repository, out)) is not None:
         for path in map(Path, tracked):
             if path.is_relative_to(inside) or inside.is_relative_to(path):

@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:  # The reader has gone, so the last flush must go elsewhere.
+    except BrokenPipeError:  # The pipe is closed. Redirect it, or Python's flush at exit fails too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
     except Exception as error:
@@ -62,7 +62,7 @@ def _command_first(arguments: list[str]) -> list[str]:
 
 
 def _asked_language(arguments: list[str]) -> str | None:
-    """Finds `--lang` ahead of the parser, whose own complaints and help need it."""
+    """Finds `--lang` ahead of the parser, whose own errors and help need it."""
     words = [part for argument in arguments for part in argument.split("=", 1)]
     asked = code_of(words[words.index("--lang") + 1]) if "--lang" in words[:-1] else None
     return asked if asked in languages() else None

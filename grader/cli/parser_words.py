@@ -10,7 +10,7 @@ _USAGE = "usage: "
 
 
 def reworded(text: str, language: str) -> str:
-    """The English `argparse` table spells its sentences as it does. One that is not there stays as it is."""
+    """Translates a sentence of argparse, if it matches a template of the English `argparse` table."""
     for key, template in catalogue("en").table("argparse").items():
         pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.*?)", re.escape(template))
         if match := re.fullmatch(pattern, text, re.DOTALL):

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.cohort.entries import Entry, is_paperwork, is_source, readable
-from grader.cohort.layouts import Course, Shelf
+from grader.cohort.entries import Entry, is_documentation, is_source, readable
+from grader.cohort.layouts import AnswersFolder, Course
 from grader.cohort.store import is_store
 from grader.course.challenge import Challenge
-from grader.course.source import MAX_SOURCE_BYTES
+from grader.course.source import MAX_SOURCE_BYTES, read_bytes
+from simulator.errors import KernelError
 
-_DEEPEST_SHELF = 6
+_MAX_DEPTH = 6
 _MOST_FILES_READ = 16
 _NAMES = re.compile(r"def\s+(\w+)|%%grade\s+(\w+)")
 
@@ -26,11 +27,11 @@ class Cohort(NamedTuple):
 def discover(root: Path, course: Course, only: Challenge | None, out: Path) -> Cohort:
     root = root.resolve()
     finder = _Finder(root, course, out.resolve())
-    shelf = course.shelf(root.parent.name, root.name)
-    if not shelf and (challenge := course.named_by(root.name)) and not (root / "PR_code").is_dir():
-        shelf = Shelf(only or challenge)
-    if shelf:
-        finder.take_shelf(root, Shelf(only) if only and not shelf.challenge else shelf)
+    answers = course.answers_folder(root.parent.name, root.name)
+    if not answers and (challenge := course.named_by(root.name)) and not (root / "PR_code").is_dir():
+        answers = AnswersFolder(only or challenge)
+    if answers:
+        finder.take_answers(root, AnswersFolder(only) if only and not answers.challenge else answers)
     else:
         finder.take_all(only)
     entries = [entry for entry in finder.entries if not only or entry.challenge == str(only.folder)]
@@ -46,42 +47,42 @@ class _Finder:
     def id_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
-    def take_shelf(self, folder: Path, shelf: Shelf) -> None:
-        if shelf.foreign:
+    def take_answers(self, folder: Path, answers: AnswersFolder) -> None:
+        if answers.foreign:
             self.skipped.append(self.id_of(folder))
             return
         for path in _listed(folder):
-            self.take(path, shelf)
+            self.take(path, answers)
 
-    def take(self, path: Path, shelf: Shelf) -> None:
+    def take(self, path: Path, answers: AnswersFolder) -> None:
         if self.out.is_relative_to(path) or path == self.out / "reports":
             return
         is_folder = path.is_dir() or (path.is_symlink() and not is_source(path.name))
-        if entry := shelf.entry(self.id_of(path), is_folder):
+        if entry := answers.entry(self.id_of(path), is_folder):
             self.entries.append(entry)
-        elif not is_paperwork(path.name):
+        elif not is_documentation(path.name):
             self.skipped.append(self.id_of(path))
 
     def take_all(self, only: Challenge | None) -> None:
-        """Each item of the root holds shelves, is a learner's workspace, or is a submission itself."""
+        """Each item of the root is a tree of answers, a learner's workspace, or a single submission."""
         loose: dict[Path, Challenge | None] = {}
-        has_shelves = False
+        has_answers = False
         for path in _listed(self.root):
-            if shelves := list(self.shelves(path, self.root.name, depth=0)):
-                has_shelves = True
-                for folder, shelf in shelves:
-                    self.take_shelf(folder, shelf)
+            if found := list(self.answers_below(path, self.root.name, depth=0)):
+                has_answers = True
+                for folder, answers in found:
+                    self.take_answers(folder, answers)
             elif (challenge := self.answered(path)) or not self.take_workspace(path):
                 loose[path] = challenge
         # A file too broken to say what it answers must still get its verdict.
         usual = Counter(filter(None, loose.values())).most_common(1)
         default = usual[0][0] if usual else None
         for path, challenge in loose.items():
-            if only and not has_shelves:
+            if only and not has_answers:
                 challenge = only
             if challenge or default:
-                self.take(path, Shelf(challenge or default))
-            elif path.is_dir() or not is_paperwork(path.name):
+                self.take(path, AnswersFolder(challenge or default))
+            elif path.is_dir() or not is_documentation(path.name):
                 self.skipped.append(self.id_of(path))
 
     def take_workspace(self, folder: Path) -> bool:
@@ -95,18 +96,18 @@ class _Finder:
         self.entries += found
         return bool(found)
 
-    def shelves(self, path: Path, parent: str, depth: int) -> Iterator[tuple[Path, Shelf]]:
+    def answers_below(self, path: Path, parent: str, depth: int) -> Iterator[tuple[Path, AnswersFolder]]:
         if path.is_symlink() or not path.is_dir():
             return
-        shelf = self.course.shelf(parent, path.name)
-        if not shelf and not depth and (challenge := self.course.named_by(path.name)):
+        answers = self.course.answers_folder(parent, path.name)
+        if not answers and not depth and (challenge := self.course.named_by(path.name)):
             is_submission = (path / challenge.file).is_file()
-            shelf = None if is_submission or (path / "PR_code").is_dir() else Shelf(challenge)
-        if shelf:
-            yield path, shelf
-        elif depth < _DEEPEST_SHELF:
+            answers = None if is_submission or (path / "PR_code").is_dir() else AnswersFolder(challenge)
+        if answers:
+            yield path, answers
+        elif depth < _MAX_DEPTH:
             for inner in _listed(path):
-                yield from self.shelves(inner, path.name, depth + 1)
+                yield from self.answers_below(inner, path.name, depth + 1)
 
     def answered(self, path: Path) -> Challenge | None:
         """Returns the one challenge whose file or kernel a submission has, if there is just one."""
@@ -132,9 +133,6 @@ def _listed(folder: Path) -> list[Path]:
 
 def _start_of(file: Path) -> str:
     try:
-        if file.is_file():
-            with file.open("rb") as stream:
-                return stream.read(MAX_SOURCE_BYTES).decode("latin-1")
-    except OSError:
-        pass
-    return ""
+        return read_bytes(file, MAX_SOURCE_BYTES).decode("latin-1") if file.is_file() else ""
+    except (OSError, KernelError):
+        return ""

@@ -37,8 +37,8 @@ def is_source(path: str) -> bool:
     return Path(path).suffix.lower() in READERS
 
 
-def is_paperwork(name: str) -> bool:
-    """Such a file lies among the submissions and is nobody's answer. Notepad's `kernel.py.txt` is one."""
+def is_documentation(name: str) -> bool:
+    """Says whether a file among the submissions is no answer. Notepad's `kernel.py.txt` is an answer."""
     name = name.lower()
     return name.startswith(".") or (name.endswith((".md", ".txt", ".csv")) and not is_source(Path(name).stem))
 
@@ -87,7 +87,7 @@ def fingerprint(files: list[Path], root: Path) -> str:
 
 
 def _contents(folder: Path) -> Iterator[Path]:
-    """Passes over what tools leave behind: a virtual environment is full of innocent links."""
+    """Skips hidden folders, caches and virtual environments, whose links are harmless."""
     pending = [folder]
     while pending:
         try:

@@ -1,4 +1,4 @@
-"""Which submission a path belongs to. A shelf is a folder that holds all the answers to one challenge."""
+"""Decides which submission and which challenge a path belongs to."""
 
 import re
 from collections.abc import Sequence
@@ -11,12 +11,14 @@ from grader.course.challenge import Challenge
 _NUMBERED = re.compile(r"challenge[-_ ]?([0-9]{1,9})(?:[-_ ](.*))?", re.IGNORECASE | re.DOTALL)
 
 
-class Shelf(NamedTuple):
+class AnswersFolder(NamedTuple):
+    """A folder that holds all the answers to one challenge."""
+
     challenge: Challenge | None
     foreign: bool = False  # The original's repository has other challenges, with numbers that we use too.
 
     def entry(self, path: str, is_folder: bool) -> Entry | None:
-        """Returns the submission that lies at this path, directly on the shelf, if that is one."""
+        """Returns the submission that lies at this path, directly in this folder, if there is one."""
         name = path.rpartition("/")[2]
         if name.startswith((".", "__")) or not (is_folder or is_source(name)):
             return None
@@ -34,13 +36,13 @@ class Course:
         named = _NUMBERED.fullmatch(folder)
         return self.challenges.get(int(named[1])) if named else None
 
-    def shelf(self, parent: str, folder: str) -> Shelf | None:
+    def answers_folder(self, parent: str, folder: str) -> AnswersFolder | None:
         """Knows `submissions/challenge09`, and the original's `Challenge09-MatmulAddRelu/PR_code`."""
         if parent.casefold() == "submissions" and _NUMBERED.fullmatch(folder):
-            return Shelf(self.named_by(folder))
+            return AnswersFolder(self.named_by(folder))
         if folder.casefold() == "pr_code" and (named := _NUMBERED.fullmatch(parent)):
             challenge = self.named_by(parent)
             if challenge and (not named[2] or challenge.is_called(named[2])):
-                return Shelf(challenge)
-            return Shelf(None, foreign=True)
+                return AnswersFolder(challenge)
+            return AnswersFolder(None, foreign=True)
         return None

@@ -1,4 +1,4 @@
-"""Writes to a terminal or a CI log. A runner obeys certain lines of a log, so no text may look like one."""
+"""Writes to a terminal or a CI log. Text that a CI runner would run as a command is escaped."""
 
 import json
 import re
@@ -18,7 +18,7 @@ def inert(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """For a name, in which a line break could pass for a line of ours."""
+    """Escapes line breaks too, so that a name cannot imitate a line of our output."""
     return plain(text).replace("\n", r"\n").replace("\t", r"\t")
 
 
@@ -40,5 +40,5 @@ class Log:
         self.write(one_line(self.words.term(key, **fields)))
 
     def quote(self, text: str) -> None:
-        """Marks each line as the submission's, so that it cannot pass for a verdict."""
+        """Marks each line as the submission's, so that it cannot imitate a verdict."""
         self.write("\n".join(f"  | {line}" for line in plain(text).splitlines()))

@@ -13,7 +13,7 @@ from grader.cohort.log import one_line, write_json_list
 from grader.cohort.overview import overview_lines
 from grader.cohort.store import FORMAT_VERSION, RESULTS, Result
 from grader.cohort.totals import outcome_of
-from grader.files.storage import drafted
+from grader.files.storage import replacing_text
 from grader.judging.output.junit import junit_lines
 from grader.judging.output.reports import write_junit
 from grader.judging.verdict import PASSED
@@ -26,13 +26,13 @@ _LONGEST_CELL = 1000
 def write_outputs(
     results: Iterable[Result], out: Path, words: Catalogue, shard: dict[str, Any] | None = None
 ) -> None:
-    with drafted(out / "results.csv") as stream:
+    with replacing_text(out / "results.csv") as stream:
         _write_csv(results, stream, words)
-    with drafted(out / "junit.xml") as stream:
+    with replacing_text(out / "junit.xml") as stream:
         stream.writelines(junit_lines(results))
-    with drafted(out / "index.html") as stream:
+    with replacing_text(out / "index.html") as stream:
         stream.writelines(overview_lines(results, words, shard))
-    with drafted(out / RESULTS) as stream:
+    with replacing_text(out / RESULTS) as stream:
         stream.write(f'{{"format": {FORMAT_VERSION}, "shard": {json.dumps(shard)}, "results":\n')
         write_json_list(results, stream)
         stream.write("}\n")

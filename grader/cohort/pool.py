@@ -1,6 +1,6 @@
 """Spreads entries over worker processes, and replaces a worker that dies or hangs.
 
-`multiprocessing` would not do: one dead worker breaks its whole pool, and a spawned one imports from the
+`multiprocessing` does not fit: one dead worker breaks its whole pool, and a spawned one imports from the
 working folder, which in a pull request is the submitter's.
 """
 
@@ -34,7 +34,7 @@ def grade_all(
     """Stores a record for each entry, and returns how many were there already."""
     pending, lock, stopping = iter(entries), threading.Lock(), threading.Event()
 
-    def drain(seat: _Seat) -> int:
+    def drain(worker: _WorkerProcess) -> int:
         kept = 0
         try:
             while not stopping.is_set():
@@ -42,32 +42,32 @@ def grade_all(
                     entry = next(pending, None)
                 if entry is None:
                     break
-                answer = seat.ask(entry)
+                answer = worker.ask(entry)
                 if isinstance(answer, Diagnostic) and not stopping.is_set():
                     store_verdict(entry, refusal(entry, settings, answer), settings)
                 kept += answer == KEPT
                 with lock:
                     on_done()
         finally:
-            seat.vacate()
+            worker.close()
         return kept
 
-    seats = [_Seat(settings, cwd) for _ in range(min(jobs, len(entries)))]
-    with ThreadPoolExecutor(len(seats) or 1) as threads:
+    workers = [_WorkerProcess(settings, cwd) for _ in range(min(jobs, len(entries)))]
+    with ThreadPoolExecutor(len(workers) or 1) as threads:
         try:
-            running, kept = {threads.submit(drain, seat) for seat in seats}, 0
+            running, kept = {threads.submit(drain, worker) for worker in workers}, 0
             while running:  # On Windows, Ctrl-C does not end a wait, so each one is short.
                 done, running = wait(running, _SECONDS_TO_NOTICE, FIRST_EXCEPTION)
                 kept += sum(future.result() for future in done)
             return kept
         finally:
             stopping.set()
-            for seat in seats:
-                seat.interrupt()
+            for worker in workers:
+                worker.interrupt()
 
 
-class _Seat:
-    """A place for one worker, which is started when there is work for it."""
+class _WorkerProcess:
+    """One worker. It starts when there is work, and again after it has died."""
 
     def __init__(self, settings: Settings, cwd: Path) -> None:
         self._command = python_command("grader.cohort.worker", json.dumps(settings._asdict()))
@@ -75,7 +75,7 @@ class _Seat:
         self._worker: subprocess.Popen[bytes] | None = None
 
     def ask(self, entry: Entry) -> str | Diagnostic:
-        """Returns `KEPT` or `GRADED`, or else what became of the worker."""
+        """Returns `KEPT` or `GRADED`, or a diagnostic if the worker died or hung."""
         worker = self._worker = self._worker or subprocess.Popen(
             self._command,
             stdin=subprocess.PIPE,
@@ -92,7 +92,7 @@ class _Seat:
             worker.stdin.flush()
             answer, *details = json.loads(worker.stdout.readline())
         except (OSError, ValueError):
-            self.vacate()
+            self.close()
             if watchdog.finished.is_set():
                 return Diagnostic("internal-error.worker-stuck", {"limit": limits.JUDGING_WALL_SECONDS})
             return Diagnostic("internal-error.worker-ended", {"status": worker.returncode})
@@ -109,7 +109,7 @@ class _Seat:
                 worker.wait(_SECONDS_TO_STOP)
             worker.kill()
 
-    def vacate(self) -> None:
+    def close(self) -> None:
         if worker := self._worker:
             with contextlib.suppress(OSError), worker:  # Closing its input ends it.
                 pass

@@ -38,7 +38,7 @@ class Results:
         return (record.result for record in self.records())
 
 
-def edition_of(course: Course) -> str:
+def source_digest(course: Course) -> str:
     """Changes with the grader's code, its words and the challenges, so that no stale verdict is kept."""
     trees = [PACKAGE, PACKAGE.parent / "simulator", *(each.folder for each in course.challenges.values())]
     return digest_of(
@@ -69,7 +69,7 @@ def grade_entries(
     folders = [folder for c in course.challenges.values() for folder in (c.folder, c.solution_folder)]
     hidden = {str(path.resolve()) for path in (cwd / root, out, *(folder.parent for folder in folders))}
     settings = Settings(
-        str(root), str(store.folder), seed, args.lang, not lack, resume, edition_of(course), sorted(hidden)
+        str(root), str(store.folder), seed, args.lang, not lack, resume, source_digest(course), sorted(hidden)
     )
     watched = sys.stderr.isatty()  # A log gets the bar only now and then.
     pace = 0.1 if watched else 10

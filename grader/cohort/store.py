@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grader.files.storage import create, drafted
+from grader.files.storage import create, replacing_text
 
 FORMAT_VERSION = 1
 DEFAULT_FOLDER = Path("grade-results")
@@ -28,7 +28,7 @@ def is_store(folder: Path) -> bool:
 
 
 def read_versioned(path: Path) -> dict[str, Any] | None:
-    """Returns None for a file that is missing, torn, or in another format."""
+    """Returns None for a file that is missing, damaged, or in another format."""
     try:
         data = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
@@ -65,5 +65,5 @@ class Store:
 
     @staticmethod
     def _write(path: Path, data: dict[str, Any]) -> None:
-        with drafted(path) as stream:
+        with replacing_text(path) as stream:
             stream.write(json.dumps({"format": FORMAT_VERSION, **data}))

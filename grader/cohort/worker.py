@@ -21,14 +21,14 @@ from grader.cohort.store import Record, Store, report_of
 from grader.course.challenge import Challenge
 from grader.course.source import Submission
 from grader.course.submission import read_submission
-from grader.files.storage import drafted
+from grader.files.storage import replacing_text
 from grader.judging.grading import Options, diagnostic_for, grade
 from grader.judging.output.summary import show_verdict
 from grader.judging.verdict import FAILED, PASSED, Verdict
 from grader.messages import fault
 from grader.messages.terminal import Terminal
 from grader.runners import limits
-from grader.runners.sandbox import Sandbox, bare_launch
+from grader.runners.sandbox import Sandbox, unsandboxed_launch
 from grader.runners.stagers import ChildStager
 from simulator.diagnostics import Diagnostic
 from simulator.errors import KernelError
@@ -78,7 +78,7 @@ def _requests() -> Iterator[Entry]:
         lines.put(b"")  # On macOS, a signal need not wake a thread that waits.
 
     def stop(*_: object) -> NoReturn:
-        signal.signal(signal.SIGTERM, lambda *_: None)  # A second one must not cut the clearing up short.
+        signal.signal(signal.SIGTERM, lambda *_: None)  # A second one must not interrupt the cleanup.
         sys.exit()
 
     signal.signal(signal.SIGTERM, stop)
@@ -91,7 +91,7 @@ class Worker:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.root, self.store = settings, Path(settings.root), Store(Path(settings.out))
         self.sandbox = Sandbox(map(Path, settings.hidden))
-        launch = self.sandbox.launch if settings.sandboxed else bare_launch
+        launch = self.sandbox.launch if settings.sandboxed else unsandboxed_launch
         self.options = Options(settings.language, lambda dialect: ChildStager(dialect, launch))
 
     def close(self) -> None:
@@ -122,7 +122,7 @@ class Worker:
         _set_clock(limits.JUDGING_CPU_SECONDS)
         try:
             submission = read_submission(path, challenge)
-            if not path.is_dir():  # The folder of a lone file holds everybody's.
+            if not path.is_dir():  # A single file shares its folder with other learners' files.
                 submission = submission._replace(folder=None)
             return grade(challenge, submission, self.settings.seed, self.options)
         finally:
@@ -141,10 +141,10 @@ def store_verdict(entry: Entry, verdict: Verdict, settings: Settings, key: str =
     store, report, report_error = Store(Path(settings.out)), report_of(entry.slug), ""
     try:
         page = html.page(verdict.trace(), settings.language)
-    except Exception as error:  # The verdict stands, with or without its picture.
+    except Exception as error:  # The verdict is still valid without its report.
         report_error = f"{type(error).__name__}: {error}"
     else:
-        with drafted(store.folder / report) as stream:
+        with replacing_text(store.folder / report) as stream:
             stream.write(page)
     first = None if verdict.passed else verdict.diagnostics[0]
     result = {

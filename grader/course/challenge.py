@@ -50,9 +50,9 @@ class Challenge:
         faults = [code for code in CODES if code not in NO_VERDICT]
         self.skeleton_fails_with: str = manifest.choice("skeleton_fails_with", faults, "todo-open")
         if not self.kernel.isidentifier():
-            raise manifest.complaint("kernel-name", "kernel", value=self.kernel)
+            raise manifest.error("kernel-name", "kernel", value=self.kernel)
         if Path(self.file).name != self.file or not (folder / self.file).is_file():
-            raise manifest.complaint("no-skeleton", "file", value=self.file)
+            raise manifest.error("no-skeleton", "file", value=self.file)
 
     def __repr__(self) -> str:
         return f"<Challenge {self.folder.name}>"
@@ -108,7 +108,7 @@ class Challenge:
             source = importlib.util.decode_source(file.read_bytes())
             exec(compile(source, str(file), "exec"), vars(module))
         except Exception as error:
-            raise fault("usage.cases-raised", **self.blame(error)) from error
+            raise fault("usage.cases-raised", **self.locate_error(error)) from error
         return checked_cases(getattr(module, "CASES", None), str(file))
 
     def compilations(self) -> list[tuple[str, list["Case"]]]:
@@ -119,7 +119,7 @@ class Challenge:
             groups.setdefault((case.kernel or self.kernel, repr(forms)), []).append(case)
         return [(kernel, cases) for (kernel, _), cases in groups.items()]
 
-    def blame(self, error: Exception) -> dict[str, object]:
+    def locate_error(self, error: Exception) -> dict[str, object]:
         """Returns the fields that place an exception in `cases.py`. The line is None if it is not there."""
         import traceback
 

@@ -1,4 +1,4 @@
-"""Puts a source text's comments and docstrings into another language, and leaves its code as it is."""
+"""Translates a source text's comments and docstrings, and leaves its code as it is."""
 
 import ast
 import io

@@ -32,7 +32,7 @@ def read_hints(file: Path) -> Hints:
     todos = {}
     for number, table in top.table("todo").tables("title", "hints", "comment").items():
         if not number.isdecimal():
-            raise top.complaint("todo-number", f"todo.{number}")
+            raise top.error("todo-number", f"todo.{number}")
         todos[int(number)] = TodoHints(
             table.get("title", str), table.texts("hints"), table.get("comment", str, None)
         )

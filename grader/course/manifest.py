@@ -1,4 +1,4 @@
-"""Reads an author's TOML files, so that every complaint names the file and the key."""
+"""Reads an author's TOML files, so that every error names the file and the key."""
 
 import tomllib
 from collections.abc import Collection
@@ -24,34 +24,34 @@ class Table:
             reason = error.strerror if isinstance(error, OSError) else str(error)
             raise fault("usage.manifest-unreadable", file=str(file), reason=reason) from None
 
-    def complaint(self, variant: str, key: str, /, **fields: Any) -> KernelError:
+    def error(self, variant: str, key: str, /, **fields: Any) -> KernelError:
         return fault(f"usage.manifest-{variant}", file=str(self.file), key=self.prefix + key, **fields)
 
     def only(self, keys: Collection[str]) -> "Table":
         for key in self.data:
             if key not in keys:
-                raise self.complaint("unknown-key", key, known=list(keys))
+                raise self.error("unknown-key", key, known=list(keys))
         return self
 
     def get(self, key: str, kind: type, default: Any = _REQUIRED) -> Any:
         if key not in self.data:
             if default is _REQUIRED:
-                raise self.complaint("missing-key", key)
+                raise self.error("missing-key", key)
             return default
         if type(self.data[key]) is not kind:
-            raise self.complaint("wrong-type", key, kind=_KINDS[kind])
+            raise self.error("wrong-type", key, kind=_KINDS[kind])
         return self.data[key]
 
     def choice(self, key: str, choices: Collection[Any], default: Any = _REQUIRED) -> Any:
         value = self.get(key, type(next(iter(choices))), default)
         if key in self.data and value not in choices:
-            raise self.complaint("bad-choice", key, value=value, choices=list(choices))
+            raise self.error("bad-choice", key, value=value, choices=list(choices))
         return value
 
     def texts(self, key: str) -> list[str]:
         values = self.get(key, list)
         if not values or not all(isinstance(value, str) for value in values):
-            raise self.complaint("wrong-type", key, kind="toml-texts")
+            raise self.error("wrong-type", key, kind="toml-texts")
         return values
 
     def table(self, key: str) -> "Table":

@@ -8,7 +8,7 @@ from grader.course.challenge import Challenge
 from grader.course.source import MAX_SOURCE_BYTES, Submission, read_bytes
 from grader.messages import fault
 
-MAX_NOTEBOOK_BYTES = 64 << 20  # Saved outputs hold viewers.
+MAX_NOTEBOOK_BYTES = 64 << 20  # It is large, because saved outputs contain viewers.
 _MAGIC = re.compile(r"(\s*)%%grade(?!\S)([^\r\n]*)")
 _WORD = re.compile(r"""--\w+[=\s]\s*\S+|"([^"]*)"|'([^']*)'|(\S+)""")  # An option has no group.
 

@@ -39,7 +39,7 @@ def scaffold(course: Path, name: str, number: int | None = None, language: str =
             target.mkdir()
             for file in filter(Path.is_file, source.iterdir()):
                 if Path(file.stem).suffix not in ("", f".{language}"):
-                    continue  # A translation that its author does not read would go stale.
+                    continue  # Skip other languages, which the author would not keep up to date.
                 text = pattern.sub(lambda match: names[match[0]], file.read_text(encoding="utf-8"))
                 (target / names.get(file.name, file.name)).write_text(text, encoding="utf-8")
     return Challenge(course / "challenges" / folder)

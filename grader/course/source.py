@@ -47,10 +47,10 @@ def read_file(path: Path) -> Submission:
 
 
 def _refuse_slow_encoding(data: bytes, file: str) -> None:
-    """Not by `tokenize.detect_encoding`, which from Python 3.14 on decodes the lines that it reads."""
+    """`tokenize.detect_encoding` cannot do this: from Python 3.14 on, it decodes the lines that it reads."""
     for number, line in enumerate(data.split(b"\n", 2)[:2], 1):
         if declared := _DECLARED.match(line):
-            with contextlib.suppress(LookupError):  # Python knows more spellings, and has its own complaint.
+            with contextlib.suppress(LookupError):  # Decoding reports an unknown name.
                 if (name := codecs.lookup(declared[1].decode()).name) in _SLOW_ENCODINGS:
                     raise fault(
                         "invalid-kernel.odd-encoding", (Line(file, number),), file=file, encoding=name

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from grader.course.challenge import Challenge
 from grader.course.notebook_cell import read_notebook
-from grader.course.source import MAX_SOURCE_BYTES, Submission, read_file
+from grader.course.source import MAX_SOURCE_BYTES, Submission, read_bytes, read_file
 from grader.messages import fault
+from simulator.errors import KernelError
 
 # By suffix. A file with any other suffix is read as Python.
 READERS: dict[str, Callable[[Path, Challenge], Submission]] = {
@@ -59,7 +60,6 @@ def _one_folder_down(folder: Path, file: str) -> list[Path]:
 
 def _defines(path: Path, kernel: str) -> bool:
     try:
-        with path.open("rb") as stream:
-            return bool(re.search(rb"def\s+%b\b" % kernel.encode(), stream.read(MAX_SOURCE_BYTES)))
-    except OSError:
+        return bool(re.search(rb"def\s+%b\b" % kernel.encode(), read_bytes(path, MAX_SOURCE_BYTES)))
+    except KernelError:
         return False

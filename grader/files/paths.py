@@ -1,4 +1,4 @@
-"""Where the bundled challenges, solutions and notebooks lie."""
+"""Where the bundled challenges, solutions and notebooks are."""
 
 from pathlib import Path
 
@@ -8,6 +8,6 @@ CONTENT = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parent
 
 
 def translated(path: Path, language: str) -> Path:
-    """Returns a file's twin in a language, such as `hints.zh.toml`, or the file itself if it has none."""
-    twin = path.with_suffix(f".{language}{path.suffix}")
-    return twin if twin.is_file() else path
+    """Returns a file's translation, such as `hints.zh.toml`, or the file itself if it has none."""
+    translation = path.with_suffix(f".{language}{path.suffix}")
+    return translation if translation.is_file() else path

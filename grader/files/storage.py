@@ -12,7 +12,7 @@ from grader.messages import fault
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Makes the folder that holds a path, and turns the system's refusal into a diagnostic."""
+    """Makes the folder that holds a path, and turns an `OSError` into a diagnostic."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield
@@ -33,32 +33,32 @@ def create(path: Path, data: bytes) -> bool:
             with stream:
                 stream.write(data)
         except BaseException:
-            path.unlink()  # Half a file would be taken for the learner's own.
+            path.unlink()  # A partly written file would later be kept as the learner's own.
             raise
     return True
 
 
 def replace(path: Path, data: bytes) -> None:
     """Whatever happens, the file holds either its old bytes or all of the new ones."""
-    with _draft_of(path) as draft, draft.open("xb") as stream:
+    with _temporary_for(path) as draft, draft.open("xb") as stream:
         stream.write(data)
         stream.flush()
         os.fsync(stream.fileno())
 
 
 @contextmanager
-def drafted(path: Path) -> Iterator[TextIO]:
+def replacing_text(path: Path) -> Iterator[TextIO]:
     """Like `replace`, for a stream of text that can be made again: it does not wait for the disk."""
     with (
-        _draft_of(path) as draft,
+        _temporary_for(path) as draft,
         draft.open("x", encoding="utf-8", errors="backslashreplace", newline="") as stream,
     ):
         yield stream
 
 
 @contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
-    """Names a file that takes the path's place once it is whole, so nothing is written through a link."""
+def _temporary_for(path: Path) -> Iterator[Path]:
+    """Yields a temporary path, and renames it to `path` at the end. So no write follows a link."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     with writing(path):
         try:

@@ -1,4 +1,4 @@
-"""Says how far each TODO of a failing kernel has come. Where it cannot be sure, it says "unknown"."""
+"""Decides whether each TODO of a failing kernel is right, wrong or open. In doubt, it is "unknown"."""
 
 from typing import NamedTuple
 
@@ -17,17 +17,17 @@ from simulator.machine import Limits
 
 Failure = tuple[CaseRunner, Program] | Refusal | None
 
-# Faults of one line alone. A race or a missing value has two ends, and either may be the wrong one.
+# Faults of one line alone. A race or a missing value involves two lines, and either may be wrong.
 _LOCAL = frozenset({"invalid-kernel", "out-of-bounds", "misaligned"})
-_UNSETTLING = frozenset(
+_SPOILS_DATA = frozenset(
     {"race", "deadlock", "unbalanced-sync", "out-of-bounds", "misaligned", "over-capacity"}
 )
 # Staging faults that an open TODO causes in finished code, wherever it stands.
 _OF_MISSING_CODE = frozenset(
     f"invalid-kernel.{key}" for key in ("empty-block", "tla-never-set", "tla-no-store")
 )
-# Staging faults in how a line is written, which no code that is missing above it would mend.
-_OF_WORDING = frozenset(
+# Staging faults in how a line is written, which filling in an earlier TODO would not fix.
+_OF_SPELLING = frozenset(
     f"invalid-kernel.{key}"
     for key in (
         "staging-python-index",
@@ -69,14 +69,14 @@ def blame(
     """Returns the TODOs' states, and the diagnostics with open TODOs in place of their consequences."""
     skeleton = challenge.skeleton().text
     numbers = sorted(find_todos(skeleton))
-    fences = _Fences(submission, numbers)
+    fences = _Todos(submission, numbers)
     right: set[int] = set()
     divergence = None
     if checkpoints and fences.filled:
         right, divergence = _run_checkpoints(fences, failures, limits)
     if fences.open:
         on_import = any(isinstance(failure, Refusal) and failure.on_import for failure in failures)
-        diagnostics = [d for d in diagnostics if fences.stands_alone(d, right, on_import)]
+        diagnostics = [d for d in diagnostics if fences.is_independent(d, right, on_import)]
 
     # If the given code was edited, a TODO may be right and still be the place where a fault shows.
     intact = given_code(submission.text) == given_code(skeleton)
@@ -91,7 +91,7 @@ def blame(
             for location in (diagnostic.location, *(note.location for note in diagnostic.notes)):
                 right -= {todo.number for todo in fences.filled if fences.holds(todo, location)}
     if not fences.open and right == set(numbers):
-        right = set()  # The checkpoints have missed something.
+        right = set()  # The kernel fails, so at least one checkpoint has missed a mistake.
     diagnostics = [fences.with_renamings(d) if d.key in _OF_MEMORY else d for d in diagnostics]
     if divergence:
         diagnostics = _pointing_at(divergence, diagnostics, bool(fences.open) and intact)
@@ -110,7 +110,7 @@ def blame(
     return todos, no_verdict + opened + [d for d in diagnostics if d.code != "internal-error"]
 
 
-class _Fences:
+class _Todos:
     def __init__(self, submission: Submission, numbers: list[int]) -> None:
         self.text, self.file, self.numbers = submission.text, submission.file, numbers
         found = find_todos(submission.text)
@@ -157,7 +157,7 @@ class _Fences:
             return not any(shares_names(self.text, other) for other in earlier)
         return all(other.number in right and not shares_names(self.text, other) for other in earlier)
 
-    def stands_alone(self, diagnostic: Diagnostic, right: set[int], on_import: bool) -> bool:
+    def is_independent(self, diagnostic: Diagnostic, right: set[int], on_import: bool) -> bool:
         """Says whether a fault would remain if the open TODOs were filled in."""
         first_open = min(todo.lines.start for todo in self.open)
         lines = [line.number for line in diagnostic.location if line.file == self.file]
@@ -171,7 +171,7 @@ class _Fences:
             # Importing runs only the top level, so only a TODO that is not indented can matter.
             return not any(body_of(self.text, todo)[0].startswith("#") for todo in self.open)
         at = self.around(diagnostic.location)
-        if diagnostic.key in _OF_WORDING and (at or max(lines, default=first_open) < first_open):
+        if diagnostic.key in _OF_SPELLING and (at or max(lines, default=first_open) < first_open):
             # None is what a helper with an open TODO returns.
             return not any(value in ("None", "NoneType") for value in diagnostic.fields.values())
         if diagnostic.code in ("invalid-kernel", "unsupported"):
@@ -180,7 +180,7 @@ class _Fences:
 
 
 def _run_checkpoints(
-    fences: _Fences, failures: list[Failure], limits: Limits
+    fences: _Todos, failures: list[Failure], limits: Limits
 ) -> tuple[set[int], _Divergence | None]:
     """Returns the TODOs that are right in every case that failed."""
     filled = {todo.number: todo for todo in fences.filled}
@@ -193,7 +193,9 @@ def _run_checkpoints(
         run, _ = runner.run(program, limits, keep_values=True)
         trace = run.trace
         complete = trace.cycles is not None and not trace.dropped_events
-        settled = complete and not any(d.is_error and d.code in _UNSETTLING for d in trace.diagnostics)
+        data_is_reliable = complete and not any(
+            d.is_error and d.code in _SPOILS_DATA for d in trace.diagnostics
+        )
         passed: set[int] = set()
         for number, check, after in sorted(runner.case.checkpoints, key=lambda checkpoint: checkpoint.todo):
             if number not in filled:
@@ -203,25 +205,25 @@ def _run_checkpoints(
             basis = {n for n in fences.numbers if n < number} if after is None else set(after)
             if answer:
                 passed.add(number)
-            elif answer is not None and settled and basis <= passed and not divergence:
+            elif answer is not None and data_is_reliable and basis <= passed and not divergence:
                 location = writes[0].location if len({w.location for w in writes}) == 1 else ()
                 divergence = _Divergence(number, location or fences.start(filled[number]), runner.case.name)
         deadlocks = [diagnostic for diagnostic in trace.diagnostics if diagnostic.code == "deadlock"]
         if deadlocks and (in_doubt := [filled[number] for number in right - passed]):
-            passed |= _right_past_hang(fences, in_doubt, runner, *without_hang(program, deadlocks), limits)
+            passed |= _right_despite_hang(fences, in_doubt, runner, *without_hang(program, deadlocks), limits)
         right &= passed
     return right, divergence
 
 
-def _right_past_hang(
-    fences: _Fences,
+def _right_despite_hang(
+    fences: _Todos,
     todos: list[Todo],
     runner: CaseRunner,
     freed: Program,
     involved: list[Location],
     limits: Limits,
 ) -> set[int]:
-    """Such a run may race, so it can show that a TODO is right, but never that one is wrong."""
+    """A run without its waits may race. It can show that a TODO is right, but not that it is wrong."""
     apart = {todo.number: todo for todo in todos if not any(fences.holds(todo, at) for at in involved)}
     checkpoints = [checkpoint for checkpoint in runner.case.checkpoints if checkpoint.todo in apart]
     if not checkpoints:

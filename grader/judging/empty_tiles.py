@@ -10,7 +10,7 @@ def is_empty_tile(diagnostic: Diagnostic) -> bool:
     return diagnostic.key.startswith("out-of-bounds.tile-")
 
 
-def without_bystanders(diagnostics: list[Diagnostic], results: list[CaseResult]) -> list[Diagnostic]:
+def without_harmless_tiles(diagnostics: list[Diagnostic], results: list[CaseResult]) -> list[Diagnostic]:
     """Drops an empty tile if a case passes with it, or if data goes wrong in a case that has none."""
     harmless = set()
     for result in results:

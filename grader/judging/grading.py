@@ -1,4 +1,4 @@
-"""Grades one submission: stage in a child, simulate here, judge. It never raises; a verdict says it all."""
+"""Grades one submission: stage in a child, simulate here, judge. Every error becomes part of the verdict."""
 
 import os
 from pathlib import Path
@@ -36,8 +36,11 @@ def new_seed() -> int:
 
 
 def grade_path(
-    challenge: Challenge, path: Path, seed: int | None = None, options: Options = DEFAULTS
+    challenge: Challenge, path: Path | None, seed: int | None = None, options: Options = DEFAULTS
 ) -> Verdict:
+    """With no path, it grades the blank skeleton."""
+    if not path:
+        return grade(challenge, challenge.skeleton(options.language), seed, options)
     try:
         submission = read_submission(path, challenge)
     except KernelError as error:
@@ -78,7 +81,7 @@ def diagnostic_for(error: Exception, challenge: Challenge | None = None) -> Diag
         return Diagnostic("limit-exceeded.judging-memory", {})
     if os.environ.get(DEBUG_VARIABLE):
         raise error
-    if challenge and (fields := challenge.blame(error))["line"]:
+    if challenge and (fields := challenge.locate_error(error))["line"]:
         return Diagnostic("usage.cases-raised", fields)
     return Diagnostic("internal-error.exception", {"error": f"{type(error).__name__}: {error}"})
 

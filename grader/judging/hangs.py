@@ -8,9 +8,9 @@ _FLAGS = _WAITS | {"set_flag", "cross_set"}
 
 
 def without_hang(program: Program, deadlocks: list[Diagnostic]) -> tuple[Program, list[Location]]:
-    """Returns a program that lacks the stuck waits, and the lines of which its run proves nothing.
+    """Returns a program that lacks the stuck waits, and the lines that its run cannot judge.
 
-    Those are all that use a flag, and after a hang on L0C, all that could have a unit flag.
+    Those are the lines that use a flag and, after a hang on L0C, the lines that could have a unit flag.
     """
     stuck = {deadlock.location for deadlock in deadlocks}
     on_l0c = any(deadlock.key.startswith("deadlock.unit-") for deadlock in deadlocks)

@@ -8,7 +8,7 @@ from grader.course.hints import Advice
 from grader.course.source import Submission
 from grader.course.todos import find_todos
 from grader.judging.case_runner import CaseRunner
-from grader.judging.empty_tiles import OF_MISSING_DATA, without_bystanders
+from grader.judging.empty_tiles import OF_MISSING_DATA, without_harmless_tiles
 from grader.judging.options import Options
 from grader.judging.results import Results, reversed_copies
 from grader.judging.verdict import CaseResult, TodoState, Verdict
@@ -51,7 +51,7 @@ def judge(
                 failed.append(None if _hit_limit(found) else (runner, program))
         results.append(result)
 
-    diagnostics = _without_consequences(without_bystanders(found, results))
+    diagnostics = _without_consequences(without_harmless_tiles(found, results))
     if failed:
         from grader.judging.blame import blame
 

@@ -1,4 +1,4 @@
-"""Holds the memory after a run to the reference: what is wrong, where, by how much, and likely why."""
+"""Compares the memory after a run with the reference: what is wrong, where, by how much, and likely why."""
 
 from collections.abc import Callable, Iterator
 from typing import Any

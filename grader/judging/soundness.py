@@ -1,4 +1,4 @@
-"""Proves a challenge sound, by grading its solution, its skeleton, and what lies between the two."""
+"""Proves a challenge sound, by grading its solution, its skeleton, and partly solved versions."""
 
 import ast
 import re
@@ -40,14 +40,14 @@ def wrong_answers(challenge: Challenge) -> list[WrongAnswer]:
     answers = []
     for position, entry in enumerate(top.get("wrong", list, []), 1):
         if not isinstance(entry, dict):
-            raise top.complaint("wrong-type", "wrong", kind="toml-tables")
+            raise top.error("wrong-type", "wrong", kind="toml-tables")
         table = Table(top.file, entry, f"wrong[{position}].").only(("name", "replace", "code", "mistake"))
         text = challenge.solution().text
         for pair in table.get("replace", list) or [None]:
             if not isinstance(pair, list) or list(map(type, pair)) != [str, str]:
-                raise table.complaint("wrong-type", "replace", kind="toml-pairs")
+                raise table.error("wrong-type", "replace", kind="toml-pairs")
             if text.count(pair[0]) != 1:
-                raise table.complaint("replacement", "replace", text=pair[0], count=text.count(pair[0]))
+                raise table.error("replacement", "replace", text=pair[0], count=text.count(pair[0]))
             text = text.replace(*pair)
         code, mistake = table.choice("code", CODES), table.get("mistake", str, None)
         answers.append(WrongAnswer(table.get("name", str), text, code, mistake))
@@ -68,7 +68,7 @@ def update_par(challenge: Challenge) -> int | None:
 
 def problems(challenge: Challenge, seeds: int = 20) -> list[Problem]:
     """Returns nothing for a sound challenge. A file that cannot be read at all raises `KernelError`."""
-    audit = _Audit(challenge)
+    audit = _Checks(challenge)
     # Each step assumes that the ones before it hold.
     return (
         [*audit.fences()]
@@ -83,7 +83,7 @@ def problems(challenge: Challenge, seeds: int = 20) -> list[Problem]:
     )
 
 
-class _Audit:
+class _Checks:
     def __init__(self, challenge: Challenge) -> None:
         self.challenge = challenge
         self.skeleton, self.solution = challenge.skeleton().text, challenge.solution().text

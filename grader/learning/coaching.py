@@ -19,7 +19,7 @@ class Topic(NamedTuple):
         return f"{'diagnostic' if self.kind == 'diagnostic' else 'todo'}.{self.name}"
 
 
-def obstacle(verdict: Verdict) -> Diagnostic | None:
+def first_error(verdict: Verdict) -> Diagnostic | None:
     """Returns the first fault in the code that the learner has written so far."""
     return next((d for d in verdict.diagnostics if d.is_error and d.code != "todo-open"), None)
 
@@ -33,7 +33,7 @@ def edited_outside(verdict: Verdict) -> bool:
 def topics(verdict: Verdict, hints: Hints) -> list[Topic]:
     """Returns what to give hints on, the likeliest first. A TODO that is known to be right is left out."""
     assert verdict.submission
-    fault = obstacle(verdict)
+    fault = first_error(verdict)
 
     def todos(state: str, kind: str) -> list[Topic]:
         numbers = [todo.number for todo in verdict.todos if todo.state == state]
@@ -41,7 +41,7 @@ def topics(verdict: Verdict, hints: Hints) -> list[Topic]:
 
     if not fault:
         return todos("open", "open")[:1]
-    # The way out of a typing slip is in its message, and hints would only give answers away.
+    # The message of a syntax error says how to fix it, and hints would only reveal answers.
     if verdict.status != FAILED or given_code(verdict.submission.text) is None:
         return []
     if fault.key.startswith("invalid-kernel.kernel-"):

@@ -1,4 +1,4 @@
-"""Where a learner stands in the course, and what comes next. The commands of the loop share it."""
+"""A learner's progress through the course, and what to do next. The learner's commands share it."""
 
 from pathlib import Path
 
@@ -29,7 +29,7 @@ class Learner:
             warn(error, self.language)
 
     def challenge(self, name: str | None) -> Challenge:
-        """With no name, it is the one in whose folder the learner stands, or else their last."""
+        """With no name, returns the challenge of the working folder, or else the last one worked on."""
         if name := name or self.workspace.inside or self.progress.current:
             return find_challenge(name, self.course)
         raise fault("usage.no-current-challenge")
@@ -53,12 +53,12 @@ class Learner:
         first = ids.index(current) if current in ids else 0
         return next((c for c in challenges[first:] + challenges[:first] if self.state(c) != "passed"), None)
 
-    def note(self, verdict: Verdict) -> bool:
+    def record(self, verdict: Verdict) -> bool:
         """Records a verdict if it is on the learner's own work, and says whether it is."""
         challenge, path = verdict.challenge, verdict.submission and verdict.submission.path
         if not (challenge and path and self.workspace.owns(Path(path), challenge)):
             return False
-        self.progress.note(verdict)
+        self.progress.record(verdict)
         return True
 
     def advise(self, verdict: Verdict, terminal: Terminal) -> None:
@@ -67,11 +67,11 @@ class Learner:
         number = verdict.challenge.number
         if verdict.passed:
             terminal.write()
-            offer(terminal, [(f"grade solution {number}", "offer-solution"), *self.way_on(terminal)])
+            offer(terminal, [(f"grade solution {number}", "offer-solution"), *self.next_commands(terminal)])
         elif verdict.status == FAILED and not any(todo.state == "open" for todo in verdict.todos):
             terminal.say("stuck-ask", number=number)  # An open TODO's own help says so already.
 
-    def way_on(self, terminal: Terminal) -> list[tuple[str, str]]:
+    def next_commands(self, terminal: Terminal) -> list[tuple[str, str]]:
         try:
             upcoming = self.upcoming()
         except KernelError:  # Another challenge's broken manifest must not spoil this one's verdict.
@@ -88,7 +88,7 @@ def offer(terminal: Terminal, commands: list[tuple[str, str]]) -> None:
     terminal.table([[(command, "bold"), (terminal.words.term(key), None)] for command, key in commands])
 
 
-def ways_to_work(challenge: Challenge) -> list[tuple[str, str]]:
+def work_commands(challenge: Challenge) -> list[tuple[str, str]]:
     """Returns the commands to offer for a challenge that is under way."""
     return [
         (f"grade {challenge.number}", "offer-grade"),

@@ -80,7 +80,7 @@ def _challenge_cells(challenge: Challenge, language: str) -> Iterator[Cell]:
     yield "markdown", term("notebook-kernel")
     yield "code", _LOAD
     yield "code", f"%%grade {challenge.id}\n{challenge.skeleton(language).text}"
-    ladders = [
+    folded_hints = [
         *(
             _folded(term("hint-on-asked", name=number, title=todo.title), todo.hints, language)
             for number, todo in sorted(hints.todos.items())
@@ -90,7 +90,7 @@ def _challenge_cells(challenge: Challenge, language: str) -> Iterator[Cell]:
             for code, steps in hints.diagnostics.items()
         ),
     ]
-    yield "markdown", "\n\n".join([term("notebook-hints", number=challenge.number).strip(), *ladders])
+    yield "markdown", "\n\n".join([term("notebook-hints", number=challenge.number).strip(), *folded_hints])
 
 
 def _folded(title: str, steps: list[str], language: str) -> str:

@@ -64,7 +64,7 @@ class Progress:
             except KernelError as error:
                 self._report(error)
 
-    def note(self, verdict: Verdict) -> None:
+    def record(self, verdict: Verdict) -> None:
         if not verdict.challenge or verdict.status not in (PASSED, FAILED):
             return
         with self.changing(verdict.challenge) as record:

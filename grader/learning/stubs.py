@@ -15,7 +15,7 @@ from typing import Any
 from simulator.frontends.host.names import MODULES
 
 _DOTTED = re.compile(r"\b((?:simulator|collections|numpy)(?:\.[a-z_]\w*)*)\.\w+")
-_UNSPEAKABLE = re.compile(r"""[<~'"]|(?<![.\w])(?!Any\b|None\b)[A-Z]""")  # A stub imports no such name.
+_NOT_IMPORTED = re.compile(r"""[<~'"]|(?<![.\w])(?!Any\b|None\b)[A-Z]""")  # A stub imports no such name.
 
 
 def stub_of(module: str) -> str:
@@ -100,4 +100,4 @@ def _annotation(annotation: Any) -> str:
         is_readable = annotation.__qualname__ in _definitions(annotation.__module__)
         return f"{annotation.__module__}.{annotation.__qualname__}" if is_readable else "Any"
     text = inspect.formatannotation(annotation)
-    return "Any" if _UNSPEAKABLE.search(text) else text
+    return "Any" if _NOT_IMPORTED.search(text) else text

@@ -22,7 +22,7 @@ _CHALLENGE_FOLDER = re.compile(r"challenge[0-9]{2,}")
 class Workspace:
     def __init__(self, root: Path, inside: str | None = None) -> None:
         self.root = root
-        self.inside = inside  # the id of the challenge in whose folder the learner stands
+        self.inside = inside  # the id of the challenge whose folder holds the working folder
         self.state = root / STATE
 
     @classmethod

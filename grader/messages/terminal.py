@@ -1,4 +1,4 @@
-"""Writes to a terminal: colour where there is one, and a user's text only ever as text."""
+"""Writes to a terminal, in colour where possible. Control characters in a user's text are escaped."""
 
 import os
 import re
@@ -21,7 +21,7 @@ _LONGEST_QUOTE = 200
 
 
 def plain(text: str) -> str:
-    """Spells out the characters that would steer a terminal."""
+    """Escapes the characters that a terminal would treat as commands."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -50,7 +50,7 @@ class Terminal:
 
     def paragraph(self, text: str, lead: str = "", style: str | None = None, hang: str | None = None) -> None:
         """Wraps text after a styled lead. Further lines start with `hang`, or line up under the first."""
-        lead = lead.replace("： ", "：")  # A full-width colon brings its own space.
+        lead = lead.replace("： ", "：")  # A full-width colon includes a space already.
         hang = " " * columns(lead) if hang is None else hang
         for number, line in enumerate(wrapped(plain(text), self.width - columns(lead))):
             self.write((self.styled(hang if number else lead, style) + line).rstrip())

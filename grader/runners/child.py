@@ -43,7 +43,7 @@ def main(confine: Callable[[Request], None] | None = None) -> None:
         replies.flush()
 
     def time_out(_signal: int, frame: FrameType | None) -> None:
-        # An exception could be caught by the very loop that never ends.
+        # Exit instead of raising, since the endless loop could catch an exception.
         stack = []
         while frame:
             stack.append((frame, frame.f_lineno))
@@ -60,10 +60,10 @@ def main(confine: Callable[[Request], None] | None = None) -> None:
     if confine:
         confine(request)
         request["confined"] = True
-    send("ready")  # Whatever went wrong before this was not the submission's doing.
+    send("ready")  # The parent does not blame the submission for a failure before this line.
     for reply in answers(request, lambda: _restart_clocks(time_out)):
         send(reply)
-    os._exit(0)  # Threads and exit handlers of the submission get no say.
+    os._exit(0)  # Exit at once, so that the submission's threads and exit handlers cannot run.
 
 
 def preload(dialect: str) -> None:
@@ -98,9 +98,9 @@ def _imported(request: Request) -> ModuleType:
     text, file = request["text"], request["file"]
     if not text.strip():
         raise fault("invalid-kernel.empty-file", file=file)
-    if "\0" in text:  # Python's own complaint names no line.
+    if "\0" in text:  # Python's own error names no line.
         raise fault("invalid-kernel.nul-byte", (Line(file, text.count("\n", 0, text.index("\0")) + 1),))
-    # With no time of change, the entry is never checked against the disk.
+    # An entry with no modification time is never checked against the disk.
     linecache.cache[file] = (len(text), None, [line + "\n" for line in text.split("\n")], file)
     module = sys.modules[_MODULE] = ModuleType(_MODULE)
     module.__file__ = str(Path(request["folder"] or "") / file)
@@ -197,7 +197,7 @@ def _limit_memory() -> None:
 
 
 def _restart_clocks(time_out: Callable[[int, FrameType | None], None]) -> None:
-    """The parent keeps a clock too. These ones know the line that was running."""
+    """The parent has a time limit too, but only these timers can report the line that was running."""
     if sys.platform != "win32":
         for number in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(number, time_out)
@@ -212,7 +212,5 @@ def _restart_clocks(time_out: Callable[[int, FrameType | None], None]) -> None:
 
 def _lower_limit(which: int, soft: int, hard: int) -> None:
     if sys.platform != "win32":
-        with contextlib.suppress(
-            ValueError, OSError
-        ):  # It is lower already, or this system has no such limit.
+        with contextlib.suppress(ValueError, OSError):  # It is lower already, or does not exist here.
             resource.setrlimit(which, (soft, hard))

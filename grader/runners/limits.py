@@ -18,4 +18,4 @@ SANDBOX_ADDRESS_SPACE = 4 << 30
 MAX_FOLDER_ENTRIES = 2000
 JUDGING_MEMORY = 4 << 30
 JUDGING_CPU_SECONDS = 120  # for all the cases of one submission
-JUDGING_WALL_SECONDS = 600  # Whatever gets this far has slipped past our other limits.
+JUDGING_WALL_SECONDS = 600  # a last resort, in case the other limits fail

@@ -1,6 +1,6 @@
 """Notices a submission that replaces our functions, so that what breaks is not reported as our own error.
 
-This explains; it does not protect. A patch reaches only the child, whose word is never trusted.
+It only improves the message. A patch affects only the child, and the parent checks all of its replies.
 """
 
 import sys

@@ -70,7 +70,7 @@ def _read_fault(data: dict[str, Any]) -> Diagnostic:
     )
     if diagnostic.code not in _STAGING_CODES:
         raise ValueError("staging cannot report this code")
-    # Putting it into words proves that its keys exist and that its fields fit them.
+    # Formatting it raises if a key does not exist, or if a field does not fit its template.
     words = catalogue()
     texts = [words.message(diagnostic), words.help(diagnostic), *map(words.note, diagnostic.notes)]
     hash((diagnostic.identity(), *texts))

@@ -84,7 +84,7 @@ class ChildStager:
 
     def send(self, request: dict[str, Any]) -> None:
         self._threads = [
-            threading.Thread(target=self._converse, args=(request,), daemon=True),
+            threading.Thread(target=self._exchange, args=(request,), daemon=True),
             threading.Thread(target=self._collect_prints, daemon=True),
         ]
         for thread in self._threads:
@@ -113,7 +113,7 @@ class ChildStager:
                 stream.close()
         return self._printed.decode(errors="replace")
 
-    def _converse(self, request: dict[str, Any]) -> None:
+    def _exchange(self, request: dict[str, Any]) -> None:
         assert self._process.stdin and self._process.stdout
         with contextlib.suppress(OSError), self._process.stdin as requests:
             requests.write(json.dumps(request).encode() + b"\n")

@@ -13,7 +13,7 @@ from grader.cohort.entries import is_source
 from grader.cohort.layouts import Course
 from grader.cohort.log import Log, one_line
 from grader.cohort.outputs import conclude, write_outputs
-from grader.cohort.run import edition_of, grade_entries
+from grader.cohort.run import grade_entries, source_digest
 from grader.cohort.shards import merged, shard
 from grader.cohort.store import DEFAULT_FOLDER, Result, Store
 from grader.cohort.totals import totals
@@ -74,7 +74,7 @@ def _grade(args: Namespace, out: Path, log: Log) -> Iterable[Result]:
     except KeyboardInterrupt:
         Log(sys.stderr, args.lang).say("cohort-interrupted")
         raise
-    write_outputs(results, out, log.words, args.shard and args.shard.label(entries, edition_of(course)))
+    write_outputs(results, out, log.words, args.shard and args.shard.label(entries, source_digest(course)))
     return results
 
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from grader.ci import trust
 from grader.ci.annotations import annotations, warning
-from grader.ci.change import sort_out
+from grader.ci.change import classify_change
 from grader.ci.repository import Repository
 from grader.ci.summary import write_summary
 from grader.cli.parser import Parser
@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
         course = Course(
             all_challenges(trust.course_of_base(repository, args.base, args.course, Path(scratch)))
         )
-        change = sort_out(changed, tracked, repository.root, course)
+        change = classify_change(changed, tracked, repository.root, course)
         if change.entries:
             trust.check_grader(repository, changed)
         results = grade_entries(change.entries, course, args, root=Path(), out=out, cwd=repository.root)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.cli.parser import Parser, print_json
 from grader.course.challenge import find_challenge
-from grader.judging.grading import Options, grade, grade_path
+from grader.judging.grading import Options, grade_path
 from grader.judging.output.reports import write_junit, write_report, write_trace
 from grader.judging.output.summary import show_verdict
 from grader.judging.verdict import WRONG_USAGE, Verdict
@@ -39,10 +39,7 @@ def run(args: Namespace) -> int:
     options = Options(language=args.lang)
     learner = Learner(args.lang, args.course)
     path = args.path or learner.workspace.work(challenge)
-    if path:
-        verdict = grade_path(challenge, path, args.seed, options)
-    else:
-        verdict = grade(challenge, challenge.skeleton(args.lang), args.seed, options)
+    verdict = grade_path(challenge, path, args.seed, options)
     passed_here = verdict.passed
     if args.vendor:
         from grader.judging.vendor_check import with_vendor
@@ -65,7 +62,7 @@ def run(args: Namespace) -> int:
             terminal.say("wrote-file", path=str(written))
         if not args.report and any(d.code in _BEST_SEEN for d in verdict.diagnostics[:1]):
             terminal.say("report-tip")
-    if learner.note(verdict) and not args.json:
+    if learner.record(verdict) and not args.json:
         learner.advise(verdict, terminal)
     if not path:
         terminal.say("graded-skeleton", challenge=challenge.id)

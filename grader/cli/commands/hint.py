@@ -5,9 +5,9 @@ from pathlib import Path
 
 from grader.cli.parser import Parser, natural
 from grader.course.challenge import Challenge
-from grader.judging.grading import Options, grade, grade_path
+from grader.judging.grading import Options, grade_path
 from grader.judging.verdict import WRONG_USAGE, Verdict
-from grader.learning.coaching import Topic, edited_outside, obstacle, topics
+from grader.learning.coaching import Topic, edited_outside, first_error, topics
 from grader.learning.learner import Learner, offer
 from grader.messages import fault
 from grader.messages.terminal import Terminal
@@ -29,23 +29,23 @@ def run(args: Namespace) -> int:
     if args.todo is not None:
         if args.todo not in hints.todos:
             raise fault("usage.no-such-todo", id=challenge.id, number=args.todo, numbers=list(hints.todos))
-        ladder = [Topic("asked", args.todo, hints.todos[args.todo].hints)]
+        candidates = [Topic("asked", args.todo, hints.todos[args.todo].hints)]
     else:
         verdict = _verdict(learner, challenge, args)
         if verdict.passed:
             terminal.say("hint-passed")
-            learner.note(verdict)
+            learner.record(verdict)
             learner.advise(verdict, terminal)
             return 0
-        ladder = topics(verdict, hints)
-        _show_obstacle(verdict, terminal)
-        if not ladder:
+        candidates = topics(verdict, hints)
+        _show_first_error(verdict, terminal)
+        if not candidates:
             terminal.say("hint-none")
             return 0
 
     with learner.progress.changing(challenge) as record:
         shown = record.setdefault("hints", {})
-        topic = next((t for t in ladder if shown.get(t.key, 0) < len(t.steps)), ladder[0])
+        topic = next((t for t in candidates if shown.get(t.key, 0) < len(t.steps)), candidates[0])
         shown[topic.key] = len(topic.steps) if args.all else shown.get(topic.key, 0) + 1
         shown[topic.key] = min(shown[topic.key], len(topic.steps))
 
@@ -56,7 +56,7 @@ def run(args: Namespace) -> int:
         terminal.paragraph(text.strip(), f"  {step}/{len(topic.steps)}  ", "cyan")
     terminal.write()
     only = f" --todo {topic.name}" if topic.kind != "diagnostic" else ""
-    if any(shown.get(t.key, 0) < len(t.steps) for t in ladder):
+    if any(shown.get(t.key, 0) < len(t.steps) for t in candidates):
         terminal.say("hint-more")
     else:
         offer(terminal, [(f"grade solution {challenge.number}{only}", "offer-answer")])
@@ -66,19 +66,17 @@ def run(args: Namespace) -> int:
 def _verdict(learner: Learner, challenge: Challenge, args: Namespace) -> Verdict:
     """Uses the last attempt's inputs, so that the hint is on the fault that the learner has just seen."""
     seed, options = learner.progress.of(challenge.id).get("seed"), Options(language=args.lang)
-    if not (path := args.path or learner.workspace.work(challenge)):
-        return grade(challenge, challenge.skeleton(args.lang), seed, options)
-    verdict = grade_path(challenge, path, seed, options)
+    verdict = grade_path(challenge, args.path or learner.workspace.work(challenge), seed, options)
     if verdict.status == WRONG_USAGE:
         raise KernelError(verdict.diagnostics[0])
     return verdict
 
 
-def _show_obstacle(verdict: Verdict, terminal: Terminal) -> None:
+def _show_first_error(verdict: Verdict, terminal: Terminal) -> None:
     if right := [todo.number for todo in verdict.todos if todo.state == "right"]:
         terminal.say("hint-right", numbers=[f"TODO {number}" for number in right])
         terminal.write()
-    if diagnostic := obstacle(verdict):
+    if diagnostic := first_error(verdict):
         terminal.diagnostic(diagnostic, verdict.sources)
         terminal.write()
         if verdict.todos and edited_outside(verdict):

@@ -45,7 +45,7 @@ def run(args: Namespace) -> int:
     for path, challenge in absent.items():
         try:
             notebook = fresh_notebook(challenge, args.lang)
-        except KernelError as error:  # A teacher's unfinished challenge must not close the others.
+        except KernelError as error:  # A teacher's unfinished challenge must not block the others.
             if path == first:
                 raise
             warn(error, args.lang)
@@ -69,7 +69,7 @@ def _launch(root: Path, first: Path, args: Namespace) -> int:
     command += [f"--ip={args.ip}"] * (args.ip is not None) + args.passed_on
     if args.course:
         os.environ[COURSE_VARIABLE] = str(args.course)
-    if os.environ.get(COURSE_VARIABLE):  # A notebook's working folder is another.
+    if os.environ.get(COURSE_VARIABLE):  # A notebook runs in another folder.
         os.environ[COURSE_VARIABLE] = str(Path(os.environ[COURSE_VARIABLE]).resolve())
     if PACKAGE.parent == CONTENT:  # A checkout need not be installed.
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, (str(CONTENT), os.environ.get("PYTHONPATH"))))

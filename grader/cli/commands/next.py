@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from grader.cli.parser import Parser
 from grader.course.challenge import all_challenges
-from grader.learning.learner import Learner, offer, ways_to_work
+from grader.learning.learner import Learner, offer, work_commands
 from grader.messages.terminal import Terminal
 
 
@@ -25,7 +25,7 @@ def run(args: Namespace) -> int:
         number, fields = challenge.number, {"id": challenge.id, "title": challenge.title_in(args.lang)}
         if learner.state(challenge) == "started" and (work := learner.workspace.work(challenge)):
             terminal.say("next-resume", file=str(work), **fields)
-            commands = ways_to_work(challenge)
+            commands = work_commands(challenge)
         else:
             terminal.say("next-start", **fields)
             commands = [(f"grade start {number}", "offer-start"), ("grade lab", "offer-lab")]

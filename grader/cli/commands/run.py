@@ -34,7 +34,7 @@ def configure(parser: Parser) -> None:
 
 
 class _Record(Observer):
-    """Keeps what there is to say until the script has ended, since it may capture or swallow anything."""
+    """Collects diagnostics until the script ends, since the script may capture output and catch errors."""
 
     def __init__(self, language: str, wanted: int | None, vendor: bool) -> None:
         super().__init__()
@@ -149,7 +149,7 @@ def _ask_vendor(record: _Record, terminal: Terminal) -> None:
 
 
 def _conclude(status: int, record: _Record, terminal: Terminal) -> int:
-    """A script may expect a refusal, as a test does. It cannot expect a fault, which no card reports."""
+    """A script may catch a refused call and still pass. A launch's fault always fails: no card raises it."""
     unexpected = [each for each in record.refusals if status or status_of(each) == NOT_JUDGED]
     diagnostics = [*record.found, *filter(record.is_new, unexpected)]
     statuses = {status_of(each) for each in diagnostics if each.is_error}

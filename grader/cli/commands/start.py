@@ -6,7 +6,7 @@ from pathlib import Path
 from grader.cli.parser import Parser
 from grader.course.challenge import Challenge
 from grader.files import storage
-from grader.learning.learner import Learner, offer, ways_to_work
+from grader.learning.learner import Learner, offer, work_commands
 from grader.learning.statements import figures
 from grader.messages import languages
 from grader.messages.terminal import Terminal
@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
 
     terminal.title(challenge.id, challenge.title_in(args.lang))
     statement, script = str(folder / challenge.statement(args.lang).name), str(folder / challenge.file)
-    commands = ways_to_work(challenge)
+    commands = work_commands(challenge)
     if written[Path(challenge.file)]:
         terminal.say("start-written", statement=statement, file=script)
     else:

@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
             show_verdict(verdict, terminal)
             if args.report:
                 write_report(verdict.trace(), args.report, args.lang)
-            if learner.note(verdict):
+            if learner.record(verdict):
                 learner.advise(verdict, terminal)
             terminal.write()
             terminal.say("watch-waiting", time=time.strftime("%H:%M:%S"), file=str(path))
@@ -61,7 +61,7 @@ def _watched(path: Path | None, challenge: Challenge, learner: Learner) -> Path:
 
 
 def _saves(path: Path) -> Iterator[None]:
-    """Yields now, and after each save. Editors save in steps, so it waits for two looks that agree."""
+    """Yields now, and after each save. Editors save in steps, so it waits until two polls agree."""
     graded = seen = _stamps(path)
     yield
     while True:

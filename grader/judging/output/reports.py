@@ -32,7 +32,7 @@ def write_junit(verdicts: Iterable[dict[str, Any]], path: Path) -> None:
 
 
 def write_file(path: Path, text: str) -> None:
-    if path.suffix.lower() in (".py", ".ipynb"):  # `--report kernel.py` is a slip that would cost the kernel.
+    if path.suffix.lower() in (".py", ".ipynb"):  # `--report kernel.py` would overwrite the kernel.
         raise fault("usage.report-over-source", path=str(path))
     with writing(path):
         path.write_text(text, encoding="utf-8", errors="backslashreplace")

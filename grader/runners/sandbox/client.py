@@ -19,13 +19,13 @@ _KEPT = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT")
 _SERVER = "grader.runners.sandbox.server"
 
 
-def bare_launch(dialect: str) -> Process:
-    """What is left without a sandbox: the usual child, with none of the environment."""
+def unsandboxed_launch(dialect: str) -> Process:
+    """Starts the usual child, without the environment's variables."""
     return spawn(dialect, environment=_environment())
 
 
 def why_unavailable() -> str | None:
-    """Confines a process for real, and returns the system's complaint if that fails."""
+    """Confines a process for real, and returns the system's error message if that fails."""
     if sys.platform != "linux":
         return f"sys.platform = {sys.platform}"
     command = python_command(_SERVER, "probe", json.dumps(_libraries()))

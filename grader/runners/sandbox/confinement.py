@@ -1,6 +1,6 @@
-"""Three guards that a process puts on itself for good: resource limits, Landlock and seccomp.
+"""Three guards that a process puts on itself permanently: resource limits, Landlock and seccomp.
 
-Each allows a short list and denies the rest. None needs root, and all of them bind root too.
+Each allows a short list and denies the rest. None needs root, and all of them apply to root too.
 """
 
 import ctypes
@@ -44,7 +44,7 @@ _PR_SET_PDEATHSIG = 1
 
 
 class Confinement:
-    """Made once, before any fork. `apply` is all that is left to each child."""
+    """Made once, before any fork. Each child then calls only `apply`."""
 
     def __init__(self, packages: list[Path], hidden: list[Path]) -> None:
         stdlib = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib")]

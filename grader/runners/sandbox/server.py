@@ -18,7 +18,7 @@ from typing import NoReturn
 
 assert sys.platform == "linux"
 
-_WARM = ("difflib", "traceback", "unicodedata", "encodings.ascii")
+_PRELOADED = ("difflib", "traceback", "unicodedata", "encodings.ascii")
 
 
 def main(job: str, libraries: str, hidden: str = "[]") -> None:
@@ -53,7 +53,7 @@ def main(job: str, libraries: str, hidden: str = "[]") -> None:
         finally:
             os._exit(1)
 
-    for name in _WARM:
+    for name in _PRELOADED:
         importlib.import_module(name)
     channel = socket.socket(fileno=os.dup(0))
     while True:
@@ -66,7 +66,7 @@ def main(job: str, libraries: str, hidden: str = "[]") -> None:
             become_child(streams)
         for stream in streams:
             os.close(stream)
-        with contextlib.suppress(OSError):  # If the grader has gone, its child must go too.
+        with contextlib.suppress(OSError):  # If the grader has exited, still kill the child.
             channel.send(b"%d" % pid)
             channel.recv(16)
         os.kill(pid, signal.SIGKILL)
