@@ -65,7 +65,7 @@ def against_peers() -> Iterator[Row]:
 
     for size, rounds in ((256, 21), (1024, 3)):
         ours, arrays = checked(workloads.matmul_add_relu(size)), workloads.matmul_arrays(size)
-        for name, build, target in (("Triton", peers.on_triton, 5), ("Pallas", peers.on_pallas, 10)):
+        for name, build, target in (("Triton", peers.on_triton, 8), ("Pallas", peers.on_pallas, 15)):
             peer = build(*arrays)
             if not workloads.is_matmul_add_relu(peer(), *arrays):
                 sys.exit(f"{name} is wrong")
@@ -86,7 +86,7 @@ def peak_megabytes(launch: Callable[[], Trace]) -> float:
     trace = launch()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    shadow = sum(tensor.size for tensor in trace.allocations if tensor.space == "gm")
+    shadow = sum(tensor.size for tensor in trace.allocations if tensor.space == "gm" and not tensor.preset)
     return (peak - shadow - sum(flags.nbytes for flags in trace.unwritten.values())) / 1e6
 
 

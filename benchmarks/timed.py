@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simulator.compiler.execution import run
 from simulator.compiler.ir.arguments import ArgumentSpec, TensorSpec
 from simulator.compiler.ir.verify import verify
 from simulator.frontends import stage
 from simulator.isa.chips import CHIPS
 from simulator.isa.dtypes import BITS
-from simulator.machine import GlobalTensor, Limits, run
+from simulator.machine import GlobalTensor, Limits
 
 
 class Timed(NamedTuple):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simulator.compiler.execution import run
 from simulator.compiler.ir.arguments import dense_tensor
 from simulator.compiler.ir.verify import verify
 from simulator.frontends import stage, tla
-from simulator.machine import GlobalTensor, Limits, run
+from simulator.machine import GlobalTensor, Limits
 from simulator.trace.events import Trace
 
 TILE, K_STEPS, LANES, THREADS = 128, 4, 64, 2048

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,9 @@ LAYERS = [
     ("simulator.host", "simulator.ir"),  # released import paths
     ("simulator.views",),
     ("simulator.frontends",),
-    ("simulator.compiler", "simulator.machine", "simulator.trace"),
+    ("simulator.compiler",),
+    ("simulator.machine",),
+    ("simulator.trace",),
     ("simulator.isa",),
     ("simulator.errors",),
     ("simulator.messages",),
@@ -55,6 +58,18 @@ def test_imports_point_down():
             (module, name) for name, depth in depths.items() if depth is not None and depth < (own or 0)
         ]
     assert not upward
+
+
+def test_no_modules_import_each_other_even_for_types():
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in SOURCES
+    }
+    graph = {
+        module: {name if name in paths else name.rpartition(".")[0] for name in imports_of(path)} - {module}
+        for module, path in paths.items()
+    }
+    assert set(TopologicalSorter(graph).static_order()) >= set(paths)  # It raises on a cycle, and names it.
 
 
 @pytest.mark.parametrize(

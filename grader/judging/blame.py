@@ -190,7 +190,7 @@ def _run_checkpoints(
             right = set()
             continue
         runner, program = failure
-        run, _ = runner.run(program, limits, keep_values=True)
+        run, _ = runner.run(program, limits, log_writes=True)
         trace = run.trace
         complete = trace.cycles is not None and not trace.dropped_events
         data_is_reliable = complete and not any(
@@ -228,7 +228,7 @@ def _right_despite_hang(
     checkpoints = [checkpoint for checkpoint in runner.case.checkpoints if checkpoint.todo in apart]
     if not checkpoints:
         return set()
-    run, _ = runner.run(freed, limits, keep_values=True)
+    run, _ = runner.run(freed, limits, log_writes=True)
     return {
         number
         for number, check, _ in checkpoints

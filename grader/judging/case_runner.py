@@ -8,10 +8,11 @@ import numpy as np
 from grader.cases import Case, Constant, Data, Input, Output, Run, Scalar, Tensor
 from grader.judging.tensors import Placement, to_raw, to_values
 from grader.messages import fault
+from simulator.compiler.execution import run
 from simulator.compiler.ir.program import Program
 from simulator.errors import KernelError
 from simulator.isa.dtypes import INTEGERS
-from simulator.machine import GlobalTensor, Limits, run
+from simulator.machine import GlobalTensor, Limits
 
 
 class Placed(NamedTuple):
@@ -36,9 +37,7 @@ class CaseRunner:
             else:
                 self._add_tensor(argument)
 
-    def run(
-        self, program: Program, limits: Limits, keep_values: bool = False
-    ) -> tuple[Run, list[np.ndarray]]:
+    def run(self, program: Program, limits: Limits, log_writes: bool = False) -> tuple[Run, list[np.ndarray]]:
         """Returns the record of a run, and each tensor's bytes after it."""
         memory = [
             GlobalTensor(placement.blank(), blank=True) if before is None else GlobalTensor(before.copy())
@@ -51,7 +50,7 @@ class CaseRunner:
             blocks=self.case.blocks,
             dynamic_ub=self.case.dynamic_ub,
             limits=limits,
-            keep_values=keep_values,
+            log_writes=log_writes,
         )
         outputs = frozenset(
             allocation.memory

@@ -1,7 +1,8 @@
 """Takes a hang out of a program, so that the TODOs which have no part in it can run to their end."""
 
-from simulator.compiler.ir.program import Block, Op, Program, walk
+from simulator.compiler.ir.program import Program
 from simulator.diagnostics import Diagnostic, Location
+from simulator.isa.code import Block, Op, walk
 
 _WAITS = frozenset({"wait_flag", "cross_wait"})
 _FLAGS = _WAITS | {"set_flag", "cross_set"}

@@ -149,7 +149,7 @@ class _Checks:
         for case in self.challenge.cases:
             program = self.programs[case.name]
             if case.checkpoints and program:
-                run, _ = CaseRunner(case, 0).run(program, Limits(), keep_values=True)
+                run, _ = CaseRunner(case, 0).run(program, Limits(), log_writes=True)
                 for number, check, _ in case.checkpoints:
                     if not check(writes_from(run.trace, self.challenge.file, self.filled[number].lines), run):
                         yield Problem("checkpoint-rejects", {"case": case.name, "number": number})

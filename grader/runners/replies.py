@@ -9,11 +9,12 @@ from grader.messages import catalogue, fault
 from grader.runners.limits import MAX_FAULT_BYTES
 from simulator.compiler.ir.arguments import ArgumentSpec, ScalarSpec, TensorSpec
 from simulator.compiler.ir.program import Program
-from simulator.compiler.ir.serial import from_data, malformed, read_location
+from simulator.compiler.ir.serial import from_data, read_location
 from simulator.compiler.ir.verify import verify
 from simulator.diagnostics import CODES, Diagnostic, Note
 from simulator.errors import KernelError
 from simulator.frontends import runnable
+from simulator.isa.declarations import malformed
 from simulator.isa.dtypes import INTEGERS
 
 _STAGING_CODES = frozenset(CODES) - {"usage", "todo-open"}

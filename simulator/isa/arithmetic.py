@@ -22,7 +22,7 @@ def _choose(pick: Callable[..., np.ndarray], bits: Callable[..., np.ndarray]) ->
 
     def choose(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         result = pick(left, right)
-        if result.dtype.kind == "f" and (ties := left == right).any():
+        if result.dtype.kind == "f" and np.count_nonzero(ties := left == right):
             return np.where(ties, bits(left.view("u4"), right.view("u4")).view("f4"), result)
         return result
 

@@ -17,7 +17,7 @@ def merge_runs(starts: np.ndarray, stops: np.ndarray) -> Runs:
 class Footprint:
     """`count` runs of `width` bytes, `stride` apart. All of them lie in `start` up to `stop`."""
 
-    __slots__ = ("count", "start", "stop", "stride", "width")
+    __slots__ = ("count", "key", "start", "stop", "stride", "width")
 
     def __init__(self, start: int, width: int, count: int = 1, stride: int = 0) -> None:
         if count == 1 or 0 <= stride <= width:
@@ -26,6 +26,7 @@ class Footprint:
             start, stride = start + (count - 1) * stride, -stride
         self.start, self.width, self.count, self.stride = start, width, count, stride
         self.stop = start + (count - 1) * stride + width
+        self.key: object = start, width, count, stride  # Equal keys mean the same bytes.
 
     def runs(self) -> Runs:
         starts = self.start + np.arange(self.count) * self.stride
@@ -33,6 +34,16 @@ class Footprint:
 
     def size(self) -> int:
         return self.width * self.count
+
+    def shifted(self, distance: int) -> "Footprint":
+        return Footprint(self.start + distance, self.width, self.count, self.stride)
+
+    def select(self, plane: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
+        """Returns an array and an index into it, which together pick our bytes of a memory."""
+        if self.count == 1:
+            return plane, slice(self.start, self.stop)
+        shape, strides = (self.count, self.width), (self.stride, 1)
+        return np.ndarray(shape, plane.dtype, plane, self.start, strides), slice(None)
 
     def covers(self, other: "Footprint") -> bool:
         """Says whether every byte of `other` is one of ours. It may say no where that is hard to tell."""
@@ -78,6 +89,7 @@ class Scattered(Footprint):
         self.start = int(starts.min())
         self.stop = int(starts.max()) + widths if isinstance(widths, int) else int((starts + widths).max())
         self.width = self.count = self.stride = 0
+        self.key = object()
 
     def runs(self) -> Runs:
         if self._merged is None:
@@ -87,6 +99,14 @@ class Scattered(Footprint):
     def size(self) -> int:
         starts, stops = self.runs()
         return int((stops - starts).sum())
+
+    def shifted(self, distance: int) -> Footprint:
+        return Scattered(self._starts + distance, self._widths)
+
+    def select(self, plane: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
+        starts, stops = self.runs()
+        widths = stops - starts
+        return plane, np.arange(widths.sum()) + (stops - widths.cumsum()).repeat(widths)
 
     def covers(self, other: Footprint) -> bool:
         return other.start == self.start and all(map(np.array_equal, self.runs(), other.runs()))

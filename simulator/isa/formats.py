@@ -67,20 +67,31 @@ def _values_by_code(dtype: str) -> np.ndarray:
     return np.concatenate([values, -values]).astype(np.float32)
 
 
-def _widened(halves: np.ndarray) -> np.ndarray:
-    """Shifts the bits into place and corrects the bias, which for many is faster than NumPy's cast."""
-    if halves.size < 8192:
-        return halves.astype(np.float32)
-    signed, unsigned = halves.view(np.int16), halves.view(np.uint16)
+# As arrays, which NumPy takes faster than Python's numbers.
+_SHIFT, _SIGN_ONCE, _BIAS = np.array(13, "i4"), np.array(~0x70000000, "i4"), np.array(2.0**112, "f4")
+
+
+def widen(signed: np.ndarray, unsigned: np.ndarray, bits: np.ndarray, floats: np.ndarray) -> None:
+    """Decodes f16, given as integers of both kinds, into f32, given as integers and as it is.
+
+    It shifts the bits into place and corrects the bias, which for many is faster than NumPy's cast.
+    """
     # Each finds the infinities and NaNs of one sign.
     if signed.item(signed.argmax()) >= 0x7C00 or unsigned.item(unsigned.argmax()) >= 0xFC00:
+        floats[...] = signed.view(np.float16)
+        return
+    bits[...] = signed
+    bits <<= _SHIFT
+    bits &= _SIGN_ONCE
+    floats *= _BIAS
+
+
+def _widened(halves: np.ndarray) -> np.ndarray:
+    if halves.size < 4096:
         return halves.astype(np.float32)
-    bits = signed.astype(np.int32)
-    bits <<= 13
-    bits &= ~0x70000000
-    values = bits.view(np.float32)
-    values *= 2.0**112
-    return values
+    floats = np.empty_like(halves, np.float32)
+    widen(halves.view(np.int16), halves.view(np.uint16), floats.view(np.int32), floats)
+    return floats
 
 
 def decode(raw: np.ndarray, dtype: str) -> np.ndarray:
@@ -115,6 +126,8 @@ def encode(values: np.ndarray, dtype: str, rounding: str = "even") -> np.ndarray
     values = np.asarray(values)
     if dtype in dtypes.INTEGERS:
         return values.astype(STORAGE[dtype], copy=False)
+    if dtype == "f32" and values.dtype == np.float32 and rounding == "even":
+        return values
     with np.errstate(all="ignore"):
         if rounding == "even" and dtype in ("f32", "f16") and values.dtype.kind == "f":
             return values.astype(STORAGE[dtype], copy=False)

@@ -1,7 +1,8 @@
-"""The simulated chip: a verified `Program` and its arguments in, a `Trace` out."""
+"""The simulated chip: declarations, tensors and a stream of instructions for each core in, a `Trace` out."""
 
-from simulator.machine.budget import Limits
-from simulator.machine.launch import GlobalTensor
-from simulator.machine.schedule import run
+from simulator.machine.memory.arguments import GlobalTensor
+from simulator.machine.options import Limits, Options
+from simulator.machine.port import Kernel, Stream
+from simulator.machine.scheduler import run
 
-__all__ = ["GlobalTensor", "Limits", "run"]
+__all__ = ["GlobalTensor", "Kernel", "Limits", "Options", "Stream", "run"]

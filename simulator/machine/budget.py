@@ -1,22 +1,13 @@
 """The limits of one launch, which turn an endless kernel into a diagnostic."""
 
 import time
-from typing import NamedTuple
 
 from simulator.diagnostics import Location
 from simulator.errors import fault
+from simulator.machine.options import Limits
 
 _STEPS_BETWEEN_CHECKS = 10_000
 INSTRUCTIONS_BETWEEN_CHECKS = 16
-
-
-class Limits(NamedTuple):
-    """None means no limit."""
-
-    steps: int | None = 20_000_000  # scalar ops, and ops of a vector function whatever their batch
-    instructions: int | None = 2_000_000  # handed to pipes
-    seconds: float | None = None  # of processor time
-    events: int | None = 200_000  # kept in the trace; further ones are still run and checked
 
 
 class Budget:
@@ -31,6 +22,11 @@ class Budget:
         before, self._steps = self._steps, self._steps + steps
         if before // _STEPS_BETWEEN_CHECKS != self._steps // _STEPS_BETWEEN_CHECKS:
             self._check_steps(location)
+
+    def charge(self, steps: int, location: Location) -> None:
+        self.fuel -= steps
+        if self.fuel < 0:
+            self.refuel(location)
 
     def refuel(self, location: Location) -> None:
         self._steps += _STEPS_BETWEEN_CHECKS - self.fuel

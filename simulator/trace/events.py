@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.compiler.ir.program import Op
 from simulator.diagnostics import Context, Diagnostic, Location
 from simulator.isa.footprint import Footprint
+from simulator.isa.instructions import Instruction
+from simulator.trace.write_log import WriteLog
 
 # For each lane, how many of its instructions are known to have finished. Under `~lane`, for a scalar unit:
-# how many it is known to have got past.
+# how many of its loads and waits are known to have finished, which says nothing of its stores.
 Clock = dict[int, int]
 
 
@@ -45,7 +46,7 @@ class Access(NamedTuple):
     footprint: Footprint  # in addresses of the memory
     writes: bool
     location: Location  # inside a vector function, the line of the load or store
-    # What a write stored, if the launch asked to keep it: a matrix, or one row per register.
+    # What a write stored, if the launch logs its writes: a matrix, or one row per register.
     values: np.ndarray | None = None
 
 
@@ -53,9 +54,9 @@ class Access(NamedTuple):
 class Event:
     """An instruction on a pipe. A wait lasts as long as it stalls its pipe."""
 
-    index: int
+    index: int  # -1 while it waits in its pipe's queue
     lane: int
-    kind: str  # the name of an IR op, or "unit_wait" for a stall on a unit flag
+    kind: str  # the name of an instruction, or "unit_wait" for a stall on a unit flag
     label: str  # in the learner's names: "l0_a ← l1_a_k", or a mutex's or a flag's name
     location: Location
     context: Context
@@ -102,7 +103,7 @@ class Printed(NamedTuple):
     text: str
     # The same, taken apart. A value is a number, or "?" where memory is unwritten.
     block: int = 0
-    op: Op | None = None
+    op: Instruction | None = None
     values: Sequence[int | float | str] = ()
     shape: tuple[int, ...] = ()
 
@@ -125,6 +126,7 @@ class Trace:
     unwritten: dict[int, np.ndarray] = field(default_factory=dict)
     printed: list[Printed] = field(default_factory=list)
     rearrangements: list[Rearrangement] = field(default_factory=list)  # the first few, into L1 and L0
+    writes: WriteLog | None = None  # if the launch asked for it
     # Added by whoever launched the kernel.
     case: str = ""  # of a challenge
     sources: dict[str, str] = field(default_factory=dict)

@@ -5,13 +5,13 @@ import json
 import numpy as np
 import pytest
 
+from simulator.compiler.execution import run as simulate
 from simulator.compiler.ir.arguments import ScalarSpec, dense_tensor
 from simulator.compiler.ir.serial import from_data, to_data
 from simulator.compiler.ir.verify import verify
 from simulator.errors import KernelError
 from simulator.frontends import stage
 from simulator.machine import GlobalTensor, Limits
-from simulator.machine import run as simulate
 
 
 @pytest.mark.parametrize(

@@ -16,10 +16,11 @@ from grader.judging.verdict import Verdict
 from grader.runners.replies import Refusal, read_reply
 from simulator.compiler.ir.arguments import ScalarSpec, TensorSpec
 from simulator.compiler.ir.ops import OPS
-from simulator.compiler.ir.program import FORMAT_VERSION, View
+from simulator.compiler.ir.program import FORMAT_VERSION
 from simulator.errors import KernelError
 from simulator.isa import dtypes
 from simulator.isa.chips import CHIPS
+from simulator.isa.code import View
 from simulator.isa.layouts import LAYOUTS
 from simulator.machine import Limits
 

@@ -68,7 +68,9 @@ def test_a_new_challenge_takes_the_cases_of_the_guide(command):
     assert command(*new).status == 0
     assert command(*check, "--seeds", 1).status == 0
     (cases,) = Path("my-course/challenges").glob("*/cases.py")
-    cases.write_text(blocks("authoring.md", "python")[-1], encoding="utf-8")
+    cases.write_text(
+        [each for each in blocks("authoring.md", "python") if "CASES =" in each][-1], encoding="utf-8"
+    )
     answer = Path("path/to/answer.py")
     answer.parent.mkdir(parents=True)
     answer.write_text(SCALE, encoding="utf-8")

@@ -18,7 +18,7 @@ def run_of(grade_text, old="", new=""):
     text = challenge.solution().text
     assert old in text
     program = grade_text(text.replace(old, new), challenge).cases[0].program
-    return CaseRunner(challenge.cases[0], 0).run(program, Limits(), keep_values=True)[0]
+    return CaseRunner(challenge.cases[0], 0).run(program, Limits(), log_writes=True)[0]
 
 
 def test_instructions_name_their_pipes_buffers_and_values(grade_text):

@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 import grader
 from grader.files.paths import CONTENT
 from grader.testing import assert_passes
-from simulator import machine
+from simulator.compiler import execution
 from simulator.frontends import tla
 from simulator.frontends.host.blas import one_blas_thread
 from simulator.frontends.tla.host.compiling import compile as compile_tla
@@ -32,7 +32,7 @@ def seen(monkeypatch):
 
     def run(*arguments, **options):
         seen.update(threads())
-        return machine.run(*arguments, **options)
+        return execution.run(*arguments, **options)
 
     for module in ("grader.judging.case_runner", "simulator.frontends.host.launching"):
         monkeypatch.setattr(f"{module}.run", run)

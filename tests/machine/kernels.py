@@ -3,13 +3,17 @@
 import linecache
 import textwrap
 import zlib
+from unittest import mock
 
 import numpy as np
 
+from grader.judging import case_runner
+from grader.judging.grading import grade
+from simulator.compiler.execution import run
 from simulator.compiler.ir.arguments import dense_tensor
 from simulator.compiler.ir.verify import verify
 from simulator.frontends import stage, tla
-from simulator.machine import GlobalTensor, run
+from simulator.machine import GlobalTensor
 from simulator.messages import catalogue
 
 _DTYPES = {"float32": "f32", "float16": "f16", "int32": "i32", "int8": "i8"}
@@ -71,3 +75,32 @@ def simulate(body, arrays, blocks=1, **constants):
 
 def keys(trace):
     return [diagnostic.key for diagnostic in trace.diagnostics]
+
+
+def outcome(trace, times=True):
+    """Returns all that a trace says, as something to compare."""
+
+    def facts(event):
+        accesses = [
+            (a.allocation, a.writes, a.location, np.array(a.footprint.runs()).tolist())
+            for a in event.accesses
+        ]
+        timing = (event.start, event.end, event.after) if times else ()
+        return event.lane, event.kind, event.label, event.context, event.clock, event.work, accesses, *timing
+
+    return trace.diagnostics, trace.cycles if times else None, list(map(facts, trace.events))
+
+
+def launches_of(challenge):
+    """Returns the program, tensors, scalars and options of each launch that grading the solution makes."""
+    launches = []
+
+    def noted(program, tensors, scalars, **options):
+        launches.append(
+            (program, [GlobalTensor(data.copy(), blank) for data, blank in tensors], scalars, options)
+        )
+        return run(program, tensors, scalars, **options)
+
+    with mock.patch.object(case_runner, "run", noted):
+        assert grade(challenge, challenge.solution(), 0).passed
+    return launches

@@ -7,9 +7,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from simulator.machine.vector.function import VectorFunction
-from simulator.machine.vector.routines import Routine
-from tests.machine.kernels import keys, launch, staged
+from simulator.machine.units.vector.routines import Routine
+from tests.machine.kernels import keys, launch, outcome, staged
 
 SIZE = 1024
 FRAME = """
@@ -96,7 +95,7 @@ def in_plain_python(lines, memory, threads):
 
 
 @pytest.mark.parametrize(("generate", "threads", "programs"), [(simd_program, 1, 150), (simt_program, 8, 60)])
-def test_batching_changes_neither_results_nor_diagnostics(generate, threads, programs, monkeypatch):
+def test_batching_changes_neither_results_nor_diagnostics(generate, threads, programs):
     rng, verdicts = random.Random(1), Counter()
     for _ in range(programs):
         mode, lines = generate(rng)
@@ -104,10 +103,9 @@ def test_batching_changes_neither_results_nor_diagnostics(generate, threads, pro
         x = np.random.default_rng(0).integers(0, 9, 2 * SIZE).astype(np.float32)[:SIZE]
         filled = rng.choice([SIZE, SIZE, SIZE, 576])
         program, outcomes = staged(body, {"x": x, "y": x}, FILLED=filled), []
-        for batching in (True, False):
-            monkeypatch.setattr(VectorFunction, "batching", batching)
+        for plain in (False, True):
             y = np.zeros(SIZE, np.float32)
-            trace = launch(program, {"x": x, "y": y})
+            trace = launch(program, {"x": x, "y": y}, plain=plain)
             outcomes.append((y.tobytes(), trace.diagnostics, trace.cycles))
         assert outcomes[0] == outcomes[1], body
         verdicts[keys(trace)[0].partition(".")[0] if trace.diagnostics else "clean"] += 1
@@ -162,13 +160,6 @@ def test_a_function_that_is_called_again_runs_as_it_would_the_first_time(monkeyp
         repeats[accesses is not None] += 1
         return accesses
 
-    def facts(event):
-        accesses = [
-            (a.allocation, a.writes, a.location, np.array(a.footprint.runs()).tolist())
-            for a in event.accesses
-        ]
-        return event.label, event.start, event.end, event.work, accesses
-
     monkeypatch.setattr(Routine, "run", counted)
     x = np.random.default_rng(0).integers(0, 9, 8 * SIZE).astype(np.float32)
     for _ in range(100):
@@ -183,11 +174,10 @@ def test_a_function_that_is_called_again_runs_as_it_would_the_first_time(monkeyp
             shift=rng.choice(["2", "call % 2", "call"]),
         )
         program, outcomes = staged(body, {"x": x, "y": x}, SIZE=SIZE), []
-        for recording in (True, False):
-            monkeypatch.setattr(VectorFunction, "recording", recording)
+        for plain in (False, True):
             y = np.zeros_like(x)
-            trace = launch(program, {"x": x, "y": y}, blocks=2)
-            outcomes.append((y.tobytes(), trace.diagnostics, list(map(facts, trace.events))))
+            trace = launch(program, {"x": x, "y": y}, blocks=2, plain=plain)
+            outcomes.append((y.tobytes(), outcome(trace)))
         assert outcomes[0] == outcomes[1], body
         verdicts[keys(trace)[0].partition(".")[0] if trace.diagnostics else "clean"] += 1
     assert min(verdicts["clean"], verdicts["race"], verdicts["uninitialized-read"]) >= 6, verdicts
@@ -214,10 +204,10 @@ with tla.vector():
 """
 
 
-def test_cores_take_the_same_turns_however_their_functions_run(monkeypatch):
+def test_cores_take_the_same_turns_however_their_functions_run():
     arrays = {"x": np.ones(64 * 1024, np.float32), "y": np.zeros(64 * 12 * 64, np.float32)}
     program, timelines = staged(SIDE_BY_SIDE, arrays), []
-    for recording in (False, True, True):
-        monkeypatch.setattr(VectorFunction, "recording", recording)
-        timelines.append([(e.lane, e.start, e.end) for e in launch(program, arrays, blocks=32).events])
+    for plain in (True, False, False):
+        trace = launch(program, arrays, blocks=32, plain=plain)
+        timelines.append([(event.lane, event.start, event.end) for event in trace.events])
     assert timelines[0] == timelines[1] == timelines[2]

@@ -5,13 +5,13 @@ import random
 import numpy as np
 import pytest
 
-from simulator.compiler.ir.program import View
+from simulator.isa.code import View
 from simulator.isa.dtypes import BITS
 from simulator.isa.footprint import Footprint, footprint_of
 from simulator.isa.layouts import dense_pitch, element_offset
-from simulator.machine.memory import Memory, Region
-from simulator.machine.origins import Origins
-from simulator.machine.tiles import Tile
+from simulator.machine.memory.origins import Origins
+from simulator.machine.memory.regions import Memory, Region
+from simulator.machine.memory.tiles import Tile
 from simulator.trace.events import Allocation
 
 
@@ -52,17 +52,18 @@ def test_elements_lie_where_the_formula_says(layout, dtype):
         pitch = dense_pitch(layout, dtype, rows, cols)
         np.testing.assert_array_equal(element_offset(layout, dtype, pitch, r, c), offsets)
 
-        memory = Memory("m", np.zeros(1 << 16, np.uint8), written=False)
+        memory = Memory(np.zeros(1 << 16, np.uint8), np.ones(1 << 16, np.uint8))
+        memory.origins = Origins()
         region = Region(Allocation("b", "m", "l1", 0, 1 << 16, 1 << 16, (), 0, False), memory, 1 << 16)
-        tile = Tile(region, View("t", "l1", dtype, layout), (0, 0, 0, pitch), rows, cols, ())
+        tile = Tile(region, View("t", "l1", dtype, layout), (0, 0, 0, pitch), (rows, cols), ())
         matrix = rng.integers(1, 1 << min(bits, 16), (rows, cols)).astype(f"u{max(1, bits // 8)}")
-        tile.write(matrix, None, Origins(), ())
+        tile.write(matrix, None, ())
         if bits == 4:
             stored = memory.data[offsets // 2] >> offsets % 2 * 4 & 15
         else:
             stored = memory.data.view(matrix.dtype)[offsets]
         np.testing.assert_array_equal(stored, matrix)
-        values, taint = tile.read(Origins())
+        values, taint = tile.read()
         np.testing.assert_array_equal(values, matrix)
         assert taint is None
         assert bytes_of(tile.footprint) == set(np.flatnonzero(memory.shadow == 0).tolist())

@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from simulator.compiler.ir.program import Block, Buffer, CrossFlag, Flag, Mutex, Op, Program, View
+from simulator.compiler.execution import run
+from simulator.compiler.ir.program import Program
 from simulator.compiler.ir.verify import verify
 from simulator.diagnostics import Line
-from simulator.machine import GlobalTensor, run
+from simulator.isa.code import Block, Op, View
+from simulator.isa.declarations import Buffer, CrossFlag, Flag, Mutex
+from simulator.machine import GlobalTensor
 
 SLOT = 64  # f32 elements: one register
 SLOTS = 2

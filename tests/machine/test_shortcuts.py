@@ -3,25 +3,23 @@
 import random
 import re
 from collections import Counter
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from simulator.compiler.ir.program import View
 from simulator.errors import KernelError
 from simulator.isa.chips import ASCEND_950
+from simulator.isa.code import View
 from simulator.isa.footprint import Footprint, footprint_of
 from simulator.isa.layouts import c0_of, dense_pitch
 from simulator.machine import Limits
-from simulator.machine.bandwidth import Share
-from simulator.machine.core import Core
-from simulator.machine.history import Record, Shelf
-from simulator.machine.memory import Memory, Region
-from simulator.machine.origins import Origins
-from simulator.machine.tiles import Tile
-from simulator.machine.vector import hazards
-from simulator.machine.vector.invariants import Invariants
+from simulator.machine.memory.history import Record, Records, Traits
+from simulator.machine.memory.operands import Accessor, DirectCopy
+from simulator.machine.memory.regions import Memory, Region
+from simulator.machine.memory.tiles import Tile
+from simulator.machine.timing.bandwidth import Share
+from simulator.machine.units.vector import hazards
+from simulator.machine.units.vector.invariants import Invariants
 from simulator.trace.events import Access, Allocation, Event
 from tests.machine.kernels import keys, launch, staged
 
@@ -49,12 +47,17 @@ def test_footprints_overlap_and_cover_as_sets_of_bytes_do():
 
 
 @pytest.mark.parametrize("kept_events", [0, 50, 10**6])
-def test_a_shelf_finds_what_a_plain_list_would(kept_events):
-    rng, shelf, plain = random.Random(kept_events), Shelf(), []
-    instruction = SimpleNamespace(order=0, atomic=False, handshake=False, held=())
+def test_a_history_finds_what_a_plain_list_would(kept_events):
+    rng, records, plain = random.Random(kept_events), Records(), []
 
     def identity(record):
-        return record.event.lane, record.event.epoch, record.access.location, record.start, record.stop
+        return (
+            record.event.lane,
+            record.event.epoch,
+            record.access.location,
+            record.footprint.start,
+            record.footprint.stop,
+        )
 
     index = hits = 0
     for _ in range(120):
@@ -64,16 +67,15 @@ def test_a_shelf_finds_what_a_plain_list_would(kept_events):
             index += rng.choice([1] * 9 + [2])
             event = Event(index, lane, "copy", "", (), (), 0, 0, index, {}, None)
             footprint = random_footprint(random.Random(shape), 200 + start + turn * step)
-            plain.append(Record(event, Access(BUFFER, footprint, True, (line,)), instruction))
-            shelf.recent.append(plain[-1])
-            shelf.tidy(kept_events)
+            plain.append(Record(event, Access(BUFFER, footprint, True, (line,)), footprint, 0, (), Traits()))
+            records.add(plain[-1], kept_events)
         asked = random_footprint(rng, 200 + rng.choice([start + 16, 4 * rng.randrange(1000)]))
-        found = [record for record in shelf.near(asked) if record.access.footprint.overlap(asked)]
+        found = [record for record in records.near(asked) if record.access.footprint.overlap(asked)]
         expected = [record for record in plain if record.access.footprint.overlap(asked)]
         assert Counter(map(identity, found)) == Counter(map(identity, expected))
         hits += len(found)
         if found and rng.random() < 0.5:
-            shelf.recent.remove(found[0])
+            records.recent.remove(found[0])
             plain.remove(next(record for record in plain if identity(record) == identity(found[0])))
     assert hits > 200
 
@@ -98,18 +100,22 @@ def test_a_copy_in_one_step_equals_a_read_and_a_write():
             places.append((32 * rng.randrange(3), row, col, pitch))
         outcomes = []
         for direct in (True, False):
-            memories = Memory("from", noise, written=True), Memory("to", noise[::-1].copy(), written=False)
+            memories = Memory(noise, np.zeros_like(noise)), Memory(noise[::-1].copy(), np.ones_like(noise))
             try:
                 source, target = (
-                    Tile(Region(BUFFER, memory, SIZE), View("t", "l1", dtype, layout), place, rows, cols, ())
+                    Tile(
+                        Region(BUFFER, memory, SIZE), View("t", "l1", dtype, layout), place, (rows, cols), ()
+                    )
                     for memory, layout, place in zip(memories, layouts, places, strict=True)
                 )
                 source.require_inside("copy-read"), target.require_inside("copy-write")
             except KernelError:
                 break
             if not direct:
-                target.write(*source.read(Origins()), Origins(), ())
-            elif not target.take_from(source):
+                target.write(*source.read(), ())
+            elif not (
+                (windows := target.windows_for_copy(source)) and DirectCopy(target, source, windows).run()
+            ):
                 break
             outcomes.append((memories[1].data.tobytes(), memories[1].shadow.tobytes()))
         if outcomes:
@@ -150,11 +156,11 @@ def pipeline(rng):
 
 
 def without_shortcuts(patch):
-    patch.setattr(Core, "planned", lambda core, plan, op, args: plan(core, op, args))
+    """Also turns off those that a plain run keeps."""
     patch.setattr(Invariants, "of", lambda _, rows, compute, operands, *numbers: compute(*operands, *numbers))
     patch.setattr(Region, "note_written", lambda *_: None)
-    patch.setattr(Tile, "_surely_written", lambda _: False)
-    patch.setattr(Shelf, "tidy", lambda *_: None)
+    patch.setattr(Accessor, "surely_written", lambda _: False)
+    patch.setattr(Records, "add", lambda records, record, _: records.recent.append(record))
     patch.setattr(hazards, "_plainly_apart", lambda *_: False)
 
 
@@ -173,7 +179,7 @@ def test_no_shortcut_and_no_limit_on_events_changes_a_run(monkeypatch):
         program = staged(body, {"x": x, "y": x})
         with monkeypatch.context() as patch:
             without_shortcuts(patch)
-            plain = outcome(program, keep_values=True)
+            plain = outcome(program, plain=True)
         assert outcome(program) == plain, body
         assert outcome(program, limits=Limits(events=rng.choice([0, 20]))) == plain, body
     assert min(verdicts["clean"], verdicts["race"], verdicts["uninitialized-read"]) >= 6, verdicts

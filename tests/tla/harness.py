@@ -7,13 +7,14 @@ import zlib
 import ml_dtypes
 import numpy as np
 
+from simulator.compiler.execution import run
 from simulator.compiler.ir.arguments import ScalarSpec, dense_tensor
-from simulator.compiler.ir.placement import over_capacity, place
 from simulator.compiler.ir.verify import verify
 from simulator.errors import KernelError
 from simulator.frontends import stage
 from simulator.frontends.host import names
-from simulator.machine import GlobalTensor, run
+from simulator.isa.placement import over_capacity, place
+from simulator.machine import GlobalTensor
 from simulator.messages import catalogue
 
 NUMPY = {
@@ -71,7 +72,7 @@ def compiled(text, specs):
     exec(compile(text, file, "exec"), module := {"__name__": "probe"})
     program = stage("tla", module["k"], specs)
     verify(program)
-    too_large = over_capacity(program, place(program)).get("ub")
+    too_large = over_capacity(declared := program.declarations(), place(declared)).get("ub")
     if too_large:
         raise KernelError(too_large)
     return program

@@ -1,14 +1,14 @@
 """Writes the support tables of docs/tla.md."""
 
 from simulator.compiler.ir.ops import OPS
-from simulator.compiler.ir.program import walk
-from simulator.compiler.ir.verify import mmad_accumulator
 from simulator.errors import KernelError
 from simulator.frontends.tla.access import LOADS, STORES
 from simulator.frontends.tla.registers import CASTS
 from simulator.frontends.tla.transfer import FIXPIPE_TYPES, ROUTE_TYPES
 from simulator.isa.chips import ASCEND_950
+from simulator.isa.code import walk
 from simulator.isa.dtypes import BITS
+from simulator.isa.rules import mmad_accumulator
 from tests.generated import DOCS, regenerated, table
 from tests.tla.harness import compiled, source
 

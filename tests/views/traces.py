@@ -5,10 +5,11 @@ from functools import cache
 
 import numpy as np
 
+from simulator.compiler.execution import run
 from simulator.compiler.ir.arguments import dense_tensor
 from simulator.frontends import stage
 from simulator.frontends.host import names
-from simulator.machine import GlobalTensor, Limits, run
+from simulator.machine import GlobalTensor, Limits
 
 ROWS, COLUMNS = 8, 64  # of one tile
 SOURCE = """\

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from simulator.compiler.ir.program import Block, Program, View
+from simulator.compiler.ir.program import Program
+from simulator.isa.code import Block, View
 
 __all__ = ["listing"]
 

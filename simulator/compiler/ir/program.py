@@ -1,70 +1,16 @@
-"""A staged kernel: typed values, structured control flow, and a source location on every op.
+"""A staged kernel: declarations, and code with a source location on every op.
 
-Values are numbered. A type is an element type (`i32`), a register of one (`v:f32`) or a mask with
-its number of lanes (`m:64`). Tensors and pointers are no values: they travel as plain integers.
+Tensors and pointers are no values: they travel as plain integers.
 """
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from simulator.diagnostics import Location
+from simulator.isa.code import Block, walk
+from simulator.isa.declarations import Buffer, CrossFlag, Declarations, Flag, Mutex
 
 FORMAT_VERSION = 1
 DIALECTS = ("tla", "asc", "pypto")
-
-
-class Block(NamedTuple):
-    params: list[int]
-    ops: list["Op"]
-    yields: list[int]
-
-
-class Op(NamedTuple):
-    name: str
-    args: list[int]
-    results: list[int]
-    attrs: dict[str, Any]
-    blocks: list[Block]
-    location: Location
-
-
-class View(NamedTuple):
-    """What is known about a tensor operand before the run. It is stored as an attribute."""
-
-    name: str
-    space: str
-    dtype: str
-    layout: str
-
-
-class Buffer(NamedTuple):
-    """`kind` is "static", "dynamic" (sized at launch) or "raw" (a whole memory) on chip.
-
-    In GM it is "argument", or "workspace": blank memory that the launch itself supplies.
-    """
-
-    name: str
-    space: str
-    kind: str
-    size: int
-    alignment: int
-    location: Location
-
-
-class Mutex(NamedTuple):
-    name: str
-    id: int
-
-
-class Flag(NamedTuple):
-    name: str
-    source: str
-    target: str
-
-
-class CrossFlag(NamedTuple):
-    name: str
-    mode: int
 
 
 class Program(NamedTuple):
@@ -85,10 +31,20 @@ class Program(NamedTuple):
         kinds = {op.attrs["core"] for op in walk(self.body) if op.name == "on_core"}
         return tuple(sorted(kinds)) or ("vector",)
 
-
-def walk(block: Block) -> Iterator[Op]:
-    """Yields every op in program order, each before the ops that it contains."""
-    for op in block.ops:
-        yield op
-        for inner in op.blocks:
-            yield from walk(inner)
+    def declarations(self) -> Declarations:
+        """Returns what the machine must know, with the facts that a look at the whole code gives."""
+        uses_simt, written = False, set[int | float | None]()
+        set_lines: dict[tuple[str, int], list[Location]] = {}
+        for op in walk(self.body):
+            first = self.constants.get(op.args[0]) if op.args else None  # None if the run decides it
+            view = op.attrs["view"] if op.name == "store" else op.attrs.get("dst")
+            uses_simt |= op.name == "simt"
+            if view and view.space == "gm":
+                written.add(first)
+            elif op.name in ("set_flag", "cross_set") and isinstance(first, int):
+                set_lines.setdefault((op.name, first), []).append(op.location)
+        unwritten = (index for index in range(len(self.buffers)) if written.isdisjoint((index, None)))
+        tables = self.buffers, self.mutexes, self.flags, self.cross_flags
+        return Declarations(
+            self.name, self.chip, self.core_kinds(), *tables, uses_simt, frozenset(unwritten), set_lines
+        )

@@ -3,27 +3,15 @@
 from typing import Any
 
 from simulator.compiler.ir.ops import OPS
-from simulator.compiler.ir.program import (
-    FORMAT_VERSION,
-    Block,
-    Buffer,
-    CrossFlag,
-    Flag,
-    Mutex,
-    Op,
-    Program,
-    View,
-)
+from simulator.compiler.ir.program import FORMAT_VERSION, Program
 from simulator.diagnostics import Line, Location
-from simulator.errors import KernelError, fault
+from simulator.errors import fault
+from simulator.isa.code import Block, Op, View
+from simulator.isa.declarations import Buffer, CrossFlag, Flag, Mutex, malformed
 
 MAX_DEPTH = 32
 MAX_OPS = 100_000
 MAX_TEXT = 1000
-
-
-def malformed(reason: str) -> KernelError:
-    return fault("invalid-kernel.malformed-program", reason=reason)
 
 
 def to_data(program: Program) -> dict[str, Any]:

@@ -3,8 +3,9 @@
 from math import prod
 
 from simulator.compiler.ir.ops import MAP_FUNCTIONS
-from simulator.compiler.ir.program import Op, Program
-from simulator.compiler.ir.serial import malformed
+from simulator.compiler.ir.program import Program
+from simulator.isa.code import Op
+from simulator.isa.declarations import malformed
 
 TENSOR_DIALECTS = frozenset({"pypto"})
 MAX_RANK = 8

@@ -1,11 +1,12 @@
 """Tensor ops in, machine ops out. The schedule is our own, and the machine checks it like any kernel."""
 
 from simulator.compiler.ir.program import Program
-from simulator.compiler.ir.serial import MAX_OPS, malformed
+from simulator.compiler.ir.serial import MAX_OPS
 from simulator.compiler.ir.verify import verify
 from simulator.compiler.lowering.planner import plan
 from simulator.compiler.lowering.schedule import schedule
 from simulator.compiler.staging.errors import call_at_stack_root
+from simulator.isa.declarations import malformed
 
 __all__ = ["lower"]
 

@@ -3,11 +3,11 @@
 from math import lcm, prod
 from typing import NamedTuple
 
-from simulator.compiler.ir.program import View
 from simulator.compiler.lowering.emitter import Channel, Emitter, Operand, extent, in_memory, split_index
 from simulator.compiler.lowering.tasks import Task, Window
 from simulator.compiler.staging.scalars import Index, as_value
 from simulator.isa.chips import KIB
+from simulator.isa.code import View
 from simulator.isa.dtypes import size_of
 from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, dense_pitch, round_up
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from simulator.compiler.ir.program import Buffer, Flag, Program, View
+from simulator.compiler.ir.program import Program
 from simulator.compiler.lowering.tasks import Shape, Window
 from simulator.compiler.staging import folding
 from simulator.compiler.staging.builder import Builder
@@ -13,6 +13,8 @@ from simulator.compiler.staging.scalars import Index, Scalar, as_value, smaller
 from simulator.diagnostics import Location
 from simulator.errors import fault
 from simulator.isa.chips import CHIPS
+from simulator.isa.code import View
+from simulator.isa.declarations import Buffer, Flag
 from simulator.isa.dtypes import size_of
 from simulator.messages import catalogue, current_language
 

@@ -8,10 +8,10 @@ from collections import defaultdict
 from itertools import product
 from typing import NamedTuple
 
-from simulator.compiler.ir.program import CrossFlag
 from simulator.compiler.lowering.emitter import Emitter
 from simulator.compiler.lowering.tasks import Task, Window
 from simulator.isa.chips import CHIPS
+from simulator.isa.declarations import CrossFlag
 
 _STORING_PIPE = {"cube": "FIX", "vector": "MTE3"}
 _MAX_COMPARED = 64  # After this many comparisons, assume a conflict and wait, to keep lowering fast.

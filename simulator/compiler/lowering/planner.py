@@ -5,12 +5,13 @@ from collections.abc import Callable
 from math import prod
 from typing import Any
 
-from simulator.compiler.ir.program import Block, Op, Program
-from simulator.compiler.ir.serial import malformed
+from simulator.compiler.ir.program import Program
 from simulator.compiler.lowering.graph import Graph
 from simulator.compiler.lowering.tasks import Formula, Shape, Task, Window, dense_strides
 from simulator.compiler.staging.folding import INTEGER_OPS
 from simulator.errors import fault
+from simulator.isa.code import Block, Op
+from simulator.isa.declarations import malformed
 from simulator.isa.dtypes import size_of, wrap
 from simulator.isa.modes import COMPARISONS
 

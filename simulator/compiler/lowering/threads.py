@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from math import prod
 
-from simulator.compiler.ir.program import View
 from simulator.compiler.lowering.emitter import Emitter, in_memory, split_index
 from simulator.compiler.lowering.tasks import Task, Window
 from simulator.compiler.lowering.vector import VectorCores
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
+from simulator.isa.code import View
 
 _THREADS = 1024
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import prod
 
-from simulator.compiler.ir.program import View
 from simulator.compiler.lowering.emitter import Channel, Emitter, Operand, extent, in_memory, split_index
 from simulator.compiler.lowering.registers import Registers
 from simulator.compiler.lowering.tasks import Formula, Task, Window
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Scalar, as_value, smaller
 from simulator.isa.chips import KIB
+from simulator.isa.code import View
 from simulator.isa.dtypes import INTEGERS, limits_of, size_of
 from simulator.isa.layouts import c0_of, ceil_div, dense_pitch, round_up
 

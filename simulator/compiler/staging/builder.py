@@ -6,12 +6,14 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from simulator.compiler.ir.ops import OPS
-from simulator.compiler.ir.program import Block, Buffer, CrossFlag, Flag, Mutex, Op, Program
+from simulator.compiler.ir.program import Program
 from simulator.compiler.ir.serial import MAX_DEPTH, MAX_OPS
 from simulator.compiler.staging import folding
 from simulator.compiler.staging.errors import here, reject, staging_error
 from simulator.compiler.staging.folding import Range, Value
 from simulator.diagnostics import Location
+from simulator.isa.code import Block, Op
+from simulator.isa.declarations import Buffer, CrossFlag, Flag, Mutex
 from simulator.isa.dtypes import INTEGERS, wrap
 from simulator.isa.modes import COMPARISONS
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from simulator.compiler.ir.ops import OPS
-from simulator.compiler.ir.program import Block
 from simulator.compiler.staging import folding, trees
 from simulator.compiler.staging.builder import current
 from simulator.compiler.staging.errors import staging_error
 from simulator.compiler.staging.folding import Value
+from simulator.isa.code import Block
 from simulator.isa.dtypes import BITS
 
 Carried = dict[str, Any]

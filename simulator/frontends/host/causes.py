@@ -4,8 +4,8 @@ import re
 from traceback import walk_tb
 from types import CodeType
 
+from simulator.compiler.execution import run
 from simulator.diagnostics import Diagnostic
-from simulator.machine import run
 
 __all__ = ["cause_of"]
 

@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from simulator.compiler.execution import run
 from simulator.compiler.ir.arguments import ArgumentSpec
-from simulator.compiler.ir.program import Program, walk
+from simulator.compiler.ir.program import Program
 from simulator.compiler.ir.verify import verify
 from simulator.diagnostics import Diagnostic, Location
 from simulator.errors import KernelError
@@ -18,7 +19,8 @@ from simulator.frontends.host.observer import as_plain_text, current, refusal, r
 from simulator.frontends.host.prints import printed_lines
 from simulator.frontends.host.progress import progress_line
 from simulator.frontends.host.replicas import only_identical_blocks_race
-from simulator.machine import GlobalTensor, Limits, run
+from simulator.isa.code import walk
+from simulator.machine import GlobalTensor, Limits
 from simulator.messages import current_language
 from simulator.trace.events import Trace
 
@@ -62,7 +64,7 @@ def launch(
     *,
     blocks: int = 1,
     dynamic_ub: int = 0,
-    keep_values: bool = False,
+    log_writes: bool = False,
 ) -> Trace:
     """Runs a program in place on flat bytes (see `host_array`). Raises `LaunchError` if it has a fault."""
     if not isinstance(blocks, int) or not 1 <= blocks <= MAX_BLOCKS:
@@ -71,7 +73,7 @@ def launch(
     tensors = [each if each.data.flags.writeable else each._replace(data=each.data.copy()) for each in given]
     with progress_line(program.name, blocks, current_language()) as progress:
         simulate = partial(
-            run, program, tensors, scalars, dynamic_ub=dynamic_ub, limits=_UNLIMITED, keep_values=keep_values
+            run, program, tensors, scalars, dynamic_ub=dynamic_ub, limits=_UNLIMITED, log_writes=log_writes
         )
         trace = simulate(blocks=blocks, progress=progress)
     if only_identical_blocks_race(program, trace):

@@ -5,7 +5,8 @@ Such blocks write the same bytes to the same places, so their order cannot chang
 
 import numpy as np
 
-from simulator.compiler.ir.program import Op, Program, walk
+from simulator.compiler.ir.program import Program
+from simulator.isa.code import Op, walk
 from simulator.isa.footprint import merge_runs
 from simulator.trace.events import Access, Trace
 

@@ -11,7 +11,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from simulator.frontends.host import npu
-from simulator.machine.cube import bf16_sum
+from simulator.machine.units.cube import bf16_sum
 
 __all__ = ["__version__", "npu"]
 __version__ = torch.__version__

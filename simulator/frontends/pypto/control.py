@@ -5,12 +5,12 @@ from functools import reduce
 from operator import mul
 from typing import Any
 
-from simulator.compiler.ir.program import Block
 from simulator.compiler.staging import folding
 from simulator.compiler.staging.errors import reject
 from simulator.frontends.pypto import settings
 from simulator.frontends.pypto.state import BranchPaths, refuse, state, unsupported
 from simulator.frontends.pypto.symbolic import SymbolicScalar, SymInt, ir_value, leaves, node_of, static_size
+from simulator.isa.code import Block
 
 __all__ = ["cond", "is_loop_begin", "is_loop_end", "loop", "loop_unroll"]
 

@@ -3,7 +3,6 @@
 import struct
 from typing import Any
 
-from simulator.compiler.ir.verify import mmad_accumulator
 from simulator.compiler.staging.errors import describe, suggestion
 from simulator.frontends.pypto.elementwise import applied, broadcast, converted
 from simulator.frontends.pypto.settings import Tiles, scoped
@@ -13,6 +12,7 @@ from simulator.frontends.pypto.tensor import Tensor, ir_type, new_tensor, operan
 from simulator.frontends.pypto.tiling import cube_tile
 from simulator.frontends.pypto.types import VENDOR_TYPES, DataType, ReLuType, TransMode
 from simulator.isa.dtypes import FP8
+from simulator.isa.rules import mmad_accumulator
 
 __all__ = ["matmul"]
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from simulator.compiler.ir.verify import mmad_accumulator
 from simulator.compiler.staging.scalars import Index, as_value
 from simulator.frontends.tla.layout import shape_text
 from simulator.frontends.tla.numeric import Bool, Numeric, as_index, type_name
@@ -11,6 +10,7 @@ from simulator.frontends.tla.params import ComputeOrder, HF32Mode
 from simulator.frontends.tla.state import inside, instance, one_of, refuse, wrong_argument
 from simulator.frontends.tla.tensor import Tensor
 from simulator.isa.dtypes import FP4
+from simulator.isa.rules import mmad_accumulator
 
 _MMAD_OPERANDS = {"acc": ("l0c", "L0Clayout"), "lhs": ("l0a", "zN"), "rhs": ("l0b", "nZ")}
 _HF32 = {HF32Mode.HF32_DISABLE: "off", HF32Mode.HF32_NEAREST_ZERO: "away", HF32Mode.HF32_NEAREST_EVEN: "even"}

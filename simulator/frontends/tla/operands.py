@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from simulator.compiler.ir.program import View
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, as_value
 from simulator.compiler.staging.trees import Staged
 from simulator.frontends.tla.layout import Geometry, Pair
 from simulator.frontends.tla.pointer import Pointer
 from simulator.frontends.tla.state import state
+from simulator.isa.code import View
 from simulator.isa.layouts import element_offset
 
 

@@ -1,8 +1,9 @@
 """The rules that need the finished program, which the vendor's compiler applies in its passes."""
 
 from simulator.compiler.ir.ops import OPS
-from simulator.compiler.ir.program import Block, Op, Program, walk
+from simulator.compiler.ir.program import Program
 from simulator.frontends.tla.state import refuse
+from simulator.isa.code import Block, Op, walk
 
 _MUTEXES = 32
 _NOT_WITH_REGISTERS = ("abs", "pow", "print")

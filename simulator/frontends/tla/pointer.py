@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from simulator.compiler.ir.program import Buffer
 from simulator.compiler.staging import trees
 from simulator.compiler.staging.errors import here
 from simulator.compiler.staging.folding import Value
@@ -14,6 +13,7 @@ from simulator.frontends.tla.numeric import TYPES, Int8, Numeric, as_index, elem
 from simulator.frontends.tla.spaces import AddressSpace
 from simulator.frontends.tla.state import instance, is_int, one_of, refuse, state, wrong_argument
 from simulator.isa import dtypes
+from simulator.isa.declarations import Buffer
 from simulator.isa.layouts import ceil_div
 
 ON_CHIP = tuple(space for space in AddressSpace if space > AddressSpace.gm)

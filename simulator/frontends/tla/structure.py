@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from simulator.compiler.ir.verify import MAX_THREADS
 from simulator.compiler.staging.interpreter import RunTimeRange
 from simulator.compiler.staging.scalars import as_value
 from simulator.compiler.staging.trees import Staged
@@ -15,6 +14,7 @@ from simulator.frontends.tla.numeric import Int32, Integer, Numeric, as_index
 from simulator.frontends.tla.spaces import AddressSpace, LayoutTag, pipes
 from simulator.frontends.tla.state import inside, is_int, one_of, refuse, state, wrong_argument
 from simulator.isa.chips import ASCEND_950, KIB
+from simulator.isa.rules import MAX_THREADS
 
 _MAX_BLOCKS = 2**16
 

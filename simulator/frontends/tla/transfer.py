@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from simulator.compiler.ir.ops import SPLIT_MODES
 from simulator.compiler.staging.errors import here
 from simulator.compiler.staging.scalars import as_value
 from simulator.diagnostics import Note
@@ -22,6 +21,7 @@ from simulator.frontends.tla.tensor import Tensor
 from simulator.isa.chips import ASCEND_950
 from simulator.isa.dtypes import BITS, FP4, FP8
 from simulator.isa.layouts import SCALES, c0_of, round_up
+from simulator.isa.modes import SPLIT_MODES
 
 _FLOATS = {"f32", "f16", "bf16"}
 _PLAIN = _FLOATS | {"i8", "i16", "i32"}

@@ -3,7 +3,6 @@
 import builtins
 from typing import Any
 
-from simulator.compiler.ir.ops import MASK_PATTERNS
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Number, as_value
 from simulator.frontends.tla import access, spaces
@@ -35,7 +34,7 @@ from simulator.frontends.tla.spaces import MaskPattern
 from simulator.frontends.tla.state import inside, instance, one_of, refuse, state, wrong_argument
 from simulator.frontends.tla.tensor import Tensor
 from simulator.isa import dtypes
-from simulator.isa.modes import COMPARISONS
+from simulator.isa.modes import COMPARISONS, MASK_PATTERNS
 
 _FLOATS = {"f16", "f32"}
 _INTEGERS = {"i8", "i16", "i32"}

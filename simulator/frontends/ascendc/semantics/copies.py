@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from simulator.compiler.ir.ops import PAD_FIRST, PAD_JUNK, PAD_VALUE
 from simulator.compiler.staging.scalars import Index
 from simulator.frontends.ascendc.semantics import params as p
 from simulator.frontends.ascendc.semantics.enums import CO2Layout, QuantModes
@@ -21,6 +20,7 @@ from simulator.frontends.ascendc.semantics.tensors import BaseTensor, LocalTenso
 from simulator.frontends.ascendc.semantics.values import Integer
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 from simulator.isa.layouts import FRACTAL_ROWS
+from simulator.isa.modes import PAD_FIRST, PAD_JUNK, PAD_VALUE
 
 _UNCONVERTED_ROUTES = ("gm>ub", "ub>gm", "ub>ub", "gm>l1", "l1>gm")
 _QUANTISED = {"NoQuant": None, "F322F16": ("f32", "f16")}

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from simulator.compiler.ir.ops import PAD_VALUE
-from simulator.compiler.ir.verify import mmad_accumulator
 from simulator.compiler.staging import control
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
 from simulator.frontends.ascendc.semantics import params as p
@@ -24,6 +22,8 @@ from simulator.frontends.ascendc.semantics.tensors import BaseTensor, LocalTenso
 from simulator.frontends.ascendc.semantics.values import Integer
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 from simulator.isa.layouts import FRACTAL_ROWS, ceil_div, round_up
+from simulator.isa.modes import PAD_VALUE
+from simulator.isa.rules import mmad_accumulator
 
 _INTO_L0 = ("l1>l0a", "l1>l0b")
 _3D = "LoadData3DParamsV2"

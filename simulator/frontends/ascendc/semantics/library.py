@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from simulator.compiler.ir.ops import ELEMENTARY
 from simulator.frontends.ascendc.semantics.lanes import FLOATS, WORDS, count_extent, lanewise, require_type
 from simulator.frontends.ascendc.semantics.overloads import overloaded
 from simulator.frontends.ascendc.semantics.state import unsupported
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.frontends.ascendc.semantics.values import Integer
+from simulator.isa.modes import ELEMENTARY
 
 SUMMARY = "Applies a function to `count` lanes, or to the whole source."
 _RENAMED = {"log": "ln", "power": "pow"}

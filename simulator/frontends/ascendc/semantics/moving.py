@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from simulator.compiler.ir.ops import PAD_JUNK
 from simulator.compiler.staging.scalars import Index, as_value
 from simulator.frontends.ascendc.semantics.state import CHIP, emit, refuse, runs_on, unsupported
 from simulator.frontends.ascendc.semantics.tensors import BaseTensor
+from simulator.isa.modes import PAD_JUNK
 
 FRACTAL = 512  # bytes
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from simulator.compiler.ir.program import CrossFlag, Flag
 from simulator.compiler.staging.scalars import Index
 from simulator.frontends.ascendc.semantics.enums import HardEvent, PipeID
 from simulator.frontends.ascendc.semantics.overloads import type_checked
@@ -17,6 +16,7 @@ from simulator.frontends.ascendc.semantics.state import (
     unsupported,
 )
 from simulator.frontends.ascendc.semantics.values import Integer
+from simulator.isa.declarations import CrossFlag, Flag
 
 EVENT_IDS = 8
 _CROSS_FLAGS = 16

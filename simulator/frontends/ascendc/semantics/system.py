@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from simulator.compiler.ir.ops import ATOMICS
 from simulator.compiler.staging.scalars import as_value
 from simulator.frontends.ascendc.semantics.enums import MaskMode
 from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
@@ -11,6 +10,7 @@ from simulator.frontends.ascendc.semantics.state import CHIP, emit, index, refus
 from simulator.frontends.ascendc.semantics.tensors import BaseTensor
 from simulator.frontends.ascendc.semantics.values import DataType, Integer, Numeric, PlainValue, plain_value
 from simulator.isa.dtypes import BLOCK_BYTES
+from simulator.isa.modes import ATOMICS
 
 _PLACEHOLDER = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?l{0,2}[a-z%]")
 

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator
 from typing import Any, Self
 
-from simulator.compiler.ir.program import View
 from simulator.compiler.staging.builder import Scope
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
@@ -34,6 +33,7 @@ from simulator.frontends.ascendc.semantics.values import (
     plain_value,
     short_name,
 )
+from simulator.isa.code import View
 from simulator.isa.dtypes import size_of
 
 _SPACES = {
@@ -163,7 +163,9 @@ class BaseTensor(Place, PartlySupported):
         kernel, (buffer, offset) = state(), self.at()
         kernel.before_access()
         if (kernel.auto_sync or kernel.inserts_sync) and kernel.place == "vector":
-            emit("settle", self.at(index(position) * self.size), element=self.view(), writes=writes)
+            emit(
+                "sync_scalar_access", self.at(index(position) * self.size), element=self.view(), writes=writes
+            )
         return [as_value(buffer, "i32"), as_value(offset, "i64"), as_value(index(position), "i64")]
 
     def _get(self, position: Integer) -> PlainValue:

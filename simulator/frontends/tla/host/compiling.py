@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from simulator.compiler.ir.arguments import ArgumentSpec
 from simulator.compiler.ir.listing import listing
-from simulator.compiler.ir.placement import capacity_of, over_capacity, place
 from simulator.compiler.ir.program import Program
 from simulator.compiler.staging.errors import describe
 from simulator.errors import KernelError
@@ -19,6 +18,7 @@ from simulator.frontends.tla.functions import TlaJitFunction
 from simulator.frontends.tla.host.arguments import Binding, is_constant, spec_of
 from simulator.frontends.tla.numeric import TYPES
 from simulator.isa.dtypes import size_of
+from simulator.isa.placement import capacity_of, over_capacity, place
 from simulator.messages import catalogue, current_language
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class JitCompiledFunction:
         self.kernel_mode = {"cube": "aic", "vector": "aiv"}.get("+".join(program.core_kinds()), "mix")
         self._ub = [
             (buffer.kind, placed)
-            for buffer, placed in zip(program.buffers, place(program), strict=True)
+            for buffer, placed in zip(program.buffers, place(program.declarations()), strict=True)
             if buffer.space == "ub"
         ]
 
@@ -93,7 +93,7 @@ class JitCompiledFunction:
     @property
     def max_ub_bytes(self) -> int:
         """The largest `ub=` that a launch may ask for."""
-        capacity = capacity_of(self.program, "ub")
+        capacity = capacity_of(self.program.declarations(), "ub")
         return max([0, *(capacity - placed.address for kind, placed in self._ub if kind == "dynamic")])
 
     def __call__(
@@ -140,7 +140,8 @@ def compile(func: Any, *args: Any, **kwargs: Any) -> JitCompiledFunction:
             warn("usage.tla-compile-blocks")
         specs = {each.name: spec_of(value, each.name, each.annotation) for each, value in samples}
         program = compile_kernel("tla", func, list(specs.values()))
-        if too_large := over_capacity(program, place(program)).get("ub"):
+        declared = program.declarations()
+        if too_large := over_capacity(declared, place(declared)).get("ub"):
             if more := [option for option in _MORE_UB if option in options]:
                 raise refusal("unsupported.tla-option", option=more[0])
             raise reported(too_large)

@@ -1,0 +1,207 @@
+"""The instruction set: all that a stream can hand to a core, with each instruction's operands and rules.
+
+`copy`, `move` and `fill` are one transfer that can be addressed by tiles or by strides.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from simulator.diagnostics import Context, Location
+from simulator.isa import modes, rules
+from simulator.isa.chips import PIPES
+from simulator.isa.code import Block, View
+from simulator.isa.declarations import require
+from simulator.isa.definition import CORES, CUBE, VECTOR, Definition, integers
+from simulator.isa.operands import Address, Element, Mask, Matrices, Padding, Repeats, Slide, TileAt
+
+_BLOCK_SIZES = (0, 1, 4, 8, 16, 32)  # 0 leaves an axis uncut
+_ENDS = {"dst": View, "src": View}
+_ON_PIPE = {"pipe": PIPES}
+
+_TRANSFERS = {
+    "copy": Definition(
+        {"dst": TileAt, "src": TileAt, **integers("rows cols")},
+        attrs=_ENDS | {"split": modes.SPLIT_MODES, "unit_flag": (0, modes.FLIP), "atomic": bool},
+        places=CORES,
+        rules=(rules.transfer, rules.by_tiles),
+    ),
+    "move": Definition(
+        {"dst": Matrices, "src": Matrices, **integers("batches rows cols"), "padding": Padding}
+        | {"unit_flag": "int", "relu": "i1", "value": "T"},
+        attrs=_ENDS
+        | {"transpose": bool}
+        | dict.fromkeys(("dst_rows", "dst_cols", "src_rows", "src_cols"), _BLOCK_SIZES),
+        places=CORES,
+        rules=(rules.transfer, rules.by_strides),
+        element_of="dst",
+        takes_junk=("value",),
+    ),
+    "fill": Definition(
+        {"dst": TileAt, **integers("rows cols")},
+        attrs={"dst": View},
+        places=CUBE,
+        rules=(rules.fill,),
+    ),
+    # A window of a feature map's img2col matrix. `planes` counts the map's blocks of channels.
+    "unfold": Definition(
+        {"dst": Address, "src": Address, "height": Slide, "width": Slide}
+        | {**integers("planes first_row first_col rows cols"), "transpose": "i1", "value": "T"},
+        attrs=_ENDS,
+        places=CORES,
+        rules=(rules.transfer, rules.by_strides, rules.unfold),
+        element_of="dst",
+        takes_junk=("value",),
+    ),
+}
+
+_COMPUTATIONS = {
+    "mmad": Definition(
+        {
+            "acc": Address,
+            "lhs": Address,
+            "rhs": Address,
+            **integers("m n k"),
+            "init": "i1",
+            "unit_flag": "int",
+        },
+        attrs={"acc": View, "lhs": View, "rhs": View, "scaled": bool, "hf32": modes.HF32_MODES},
+        places=CUBE,
+        rules=(rules.mmad,),
+        pipe="CUBE",
+        alignment={"acc": 1024},
+    ),
+    # The attribute `scalar` names the source that the operand `value` replaces, if any.
+    "lanewise": Definition(
+        {"dst": Repeats, "first": Repeats, "second": Repeats, "bits": Address, "mask": Mask, "value": "T"},
+        attrs={"dst": View, "first": View, "second": View, "bits": str, "name": str, "mask": modes.MASK_KINDS}
+        | {"function": tuple(modes.LANEWISE), "scalar": ("", "a", "b"), "rounding": modes.ROUNDINGS},
+        places=VECTOR,
+        rules=(rules.lanewise,),
+        element_of="second",
+        pipe="VECTOR",
+        takes_junk=("value",),
+    ),
+    # `dst_stride` is that of a repeat, in elements.
+    "fold": Definition(
+        {"dst": Address, "dst_stride": "int", "src": Repeats, "mask": Mask},
+        attrs=_ENDS
+        | {"name": str, "mask": modes.MASK_KINDS, "function": ("add", "max", "min")}
+        | {"over": ("pair", "block", "repeat", "all")}
+        | {"gives": ("value", "value index", "index value", "index", "index zero")},
+        places=VECTOR,
+        rules=(rules.fold,),
+        pipe="VECTOR",
+    ),
+    # Vector functions, whose bodies consist of `isa.operations`. `scalars` are a body's free values.
+    "simd": Definition({"scalars": "any*"}, places=VECTOR, pipe="VECTOR", takes_junk=("scalars",), blocks=1),
+    "simt": Definition(
+        {"scalars": "any*"},
+        attrs={"x": int, "y": int, "z": int},
+        places=VECTOR,
+        rules=(rules.threads,),
+        pipe="VECTOR",
+        takes_junk=("scalars",),
+        blocks=1,
+    ),
+}
+
+_SYNCHRONISATION = {
+    **{name: Definition({"mutex": "i32"}, "", _ON_PIPE, CORES) for name in ("lock", "unlock")},
+    **{
+        name: Definition({"buffers": "i32*"}, "", _ON_PIPE, CORES)
+        for name in ("lock_buffers", "unlock_buffers")
+    },
+    **{name: Definition({"flag": "i32"}, places=CORES) for name in ("set_flag", "wait_flag")},
+    **{
+        name: Definition({"flag": "i32"}, "", _ON_PIPE | {"peer": (None, 0, 1)}, CORES)
+        for name in ("cross_set", "cross_wait")
+    },
+    "barrier": Definition(attrs={"pipe": (*PIPES, "ALL")}, places=CORES),
+    # Stands before a scalar access, for the flags that a compiler puts around it.
+    "sync_scalar_access": Definition(
+        {"element": Address},
+        attrs={"element": View, "writes": bool},
+        places=VECTOR,
+        rules=(rules.reaches("gm", "ub", attribute="element"),),
+    ),
+}
+
+_NAMED_BUFFER = {"name": str, "space": str}
+_BUFFERS = {
+    # A negative address places the buffer after the last one.
+    "reserve": Definition(integers("address size"), "i32", _NAMED_BUFFER, CORES, (rules.places_buffers,)),
+    "reserve_once": Definition(integers("size"), "i32", _NAMED_BUFFER, CORES, (rules.places_buffers,)),
+    "address_of": Definition({"buffer": "i32"}, "i64", {"view": View}, CORES),
+    "queue_new": Definition(
+        results="i32",
+        attrs=_NAMED_BUFFER | {"depth": int, "filler": PIPES, "user": PIPES},
+        places=CORES,
+        rules=(rules.places_buffers,),
+    ),
+    "queue_reset": Definition(places=CORES),  # takes every queue's buffers back
+    "queue_init": Definition({"queue": "i32", **integers("count size")}, places=CORES),
+    "queue_buffer": Definition({"queue": "i32"}, "i32", places=CORES),
+    "queue_count": Definition({"queue": "i32"}, "i32", {"state": ("free", "queued")}, CORES),
+    **{f"queue_{verb}": Definition({"queue": "i32"}, "i32", _ON_PIPE, CORES) for verb in ("alloc", "deque")},
+    **{
+        f"queue_{verb}": Definition({"queue": "i32", "buffer": "i32"}, "", _ON_PIPE | {"tile": str}, CORES)
+        for verb in ("enque", "free")
+    },
+}
+
+_IN_REACH = (rules.reaches("gm", "ub"),)
+_SCALAR_UNIT = {
+    "load": Definition({"src": Element}, "T", {"view": View}, rules=_IN_REACH, element_of="view"),
+    "store": Definition(
+        {"dst": Element, "value": "T"},
+        attrs={"view": View},
+        rules=_IN_REACH,
+        element_of="view",
+        takes_junk=("value",),
+    ),
+    "configure": Definition(integers("value"), attrs={"setting": modes.SETTINGS}, places=CORES),
+    "print": Definition({"values": "any*"}, attrs={"format": str}, takes_junk=("values",)),
+    "print_tile": Definition(
+        {"src": TileAt, **integers("rows cols most")},
+        attrs={"view": View, "rank": (1, 2)},
+        places=CORES,
+        rules=(rules.reaches(),),
+    ),
+    # A tile's start and its parent's extent. Starting outside is legal, but explains a wrong result.
+    "expect_inside": Definition(
+        integers("start extent"),
+        attrs={"tile": str, "parent": str, "axis": (0, 1)},
+        takes_junk=("start", "extent"),
+    ),
+    "expect_range": Definition(
+        integers("value low high multiple"), attrs={"function": str, "parameter": str}, places=CORES
+    ),
+    "caveat": Definition({"applies": "i1"}, attrs={"key": modes.CAVEATS, "name": str}, places=CORES),
+    "unsupported": Definition(attrs={"feature": str}),
+}
+
+INSTRUCTIONS: dict[str, Definition] = _TRANSFERS | _COMPUTATIONS | _SYNCHRONISATION | _BUFFERS | _SCALAR_UNIT
+
+
+@dataclass(frozen=True, eq=False)
+class Instruction:
+    """The part of an instruction that is the same in every execution. The machine decodes it once."""
+
+    name: str
+    attrs: dict[str, Any] = field(default_factory=dict)
+    location: Location = ()
+    types: Sequence[str] = ()  # of the values that a print shows, or of each value of a vector function
+    body: Block | None = None  # of a vector function
+
+    def call(self, context: Context = (), /, **operands: Any) -> "Call":
+        """Returns one execution, for a stream to yield. `context` holds the loop variables around it."""
+        names = INSTRUCTIONS[self.name].operands
+        require(operands.keys() == names.keys(), f"{self.name} takes {', '.join(names) or 'no operands'}")
+        return Call(self, [operands[name] for name in names], context)
+
+
+class Call(NamedTuple):
+    instruction: Instruction
+    operands: Sequence[Any]  # in the table's order
+    context: Context

@@ -1,0 +1,129 @@
+"""What the hardware demands of an instruction's attributes. The tables of instructions name these rules.
+
+Each function yields what must hold, with the reason to give if it does not. It stops at the first failure.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from simulator.isa import dtypes
+from simulator.isa.chips import Chip
+from simulator.isa.code import View
+from simulator.isa.declarations import Declarations
+from simulator.isa.modes import COMPARISONS
+
+MAX_THREADS = 2048
+_ON_INTEGERS = frozenset({"and", "or", "not", "shl", "shr"})
+_ON_FLOATS = frozenset({"div", "exp", "ln", "sqrt", "rsqrt", "reciprocal"})
+_ATOMIC_TYPES = frozenset({"f32", "f16", "bf16", "i8", "i16", "i32"})
+
+
+class Site(NamedTuple):
+    """Where an instruction stands."""
+
+    chip: Chip
+    declared: Declarations
+    place: str  # "top", "cube", "vector", "simd" or "simt"
+
+    def owns(self, space: str) -> bool:
+        core = "vector" if self.place in ("simd", "simt") else self.place
+        return space in self.chip.spaces and self.chip.spaces[space].core == core
+
+
+Attributes = Mapping[str, Any]
+Demands = Iterator[tuple[object, str]]
+Rule = Callable[[Site, Attributes], Demands]
+
+
+def mmad_accumulator(lhs: str, rhs: str) -> str | None:
+    """Returns the type in which the Cube sums products of these operands, if it takes them."""
+    if {lhs, rhs} <= dtypes.FP8 or {lhs, rhs} <= dtypes.FP4:
+        return "f32"
+    return {"f16": "f32", "bf16": "f32", "f32": "f32", "i8": "i32"}.get(lhs) if lhs == rhs else None
+
+
+def reaches(*spaces: str, attribute: str = "view") -> Rule:
+    """The view lies in GM or in the core's own memory, and in one of these spaces if any is named."""
+
+    def rule(site: Site, attrs: Attributes) -> Demands:
+        view: View = attrs[attribute]
+        whole_bytes = dtypes.storage_bits(view.dtype) >= 8
+        yield whole_bytes and (not spaces or view.space in spaces), "unreachable memory"
+        yield view.space == "gm" or site.owns(view.space), "another core's memory"
+
+    return rule
+
+
+def transfer(site: Site, attrs: Attributes) -> Demands:
+    dst, src = attrs["dst"], attrs["src"]
+    route = site.chip.routes.get((src.space, dst.space))
+    yield route and route.core == site.place, "no such route"
+    converts = (src.space, src.dtype) == ("l0c", "f32") and dst.dtype in ("f16", "bf16")
+    yield dst.dtype == src.dtype or converts, "no such conversion"
+
+
+def by_tiles(site: Site, attrs: Attributes) -> Demands:
+    dst, src = attrs["dst"], attrs["src"]
+    yield (src.layout, dst.layout) in site.chip.routes[src.space, dst.space].layouts, "no such route"
+    yield src.space != "l0c" or src.dtype in ("f32", "i32"), "no such conversion"
+    yield src.space == "l0c" or not attrs["unit_flag"], "only Fixpipe has a unit flag"
+    yield ("MxScale" in src.layout) == (src.dtype == "f8e8m0"), "scales need a scale layout"
+    splits = (src.space, dst.space, dst.layout) == ("l0c", "ub", "RowMajor")
+    yield attrs["split"] in ("aiv0", "aiv1") or splits, "this copy cannot be split"
+    adds = dst.space == "gm" and dst.dtype in _ATOMIC_TYPES
+    yield adds or not attrs["atomic"], "this copy cannot be atomic"
+
+
+def by_strides(site: Site, attrs: Attributes) -> Demands:
+    yield {attrs["dst"].dtype, attrs["src"].dtype} <= dtypes.ARITHMETIC, "bad element types"
+
+
+def unfold(site: Site, attrs: Attributes) -> Demands:
+    dst, src = attrs["dst"], attrs["src"]
+    yield src.space == "l1" and dst.space in ("l0a", "l0b") and dtypes.size_of(dst.dtype) <= 4, "bad unfold"
+
+
+def fill(site: Site, attrs: Attributes) -> Demands:
+    yield attrs["dst"].space == "l1" and attrs["dst"].layout in ("zN", "nZ"), "bad fill"
+
+
+def mmad(site: Site, attrs: Attributes) -> Demands:
+    acc, lhs, rhs = attrs["acc"], attrs["lhs"], attrs["rhs"]
+    operands = [(view.space, view.layout) for view in (acc, lhs, rhs)]
+    layouts = [("l0c", "L0Clayout"), ("l0a", site.chip.l0a_layout), ("l0b", "nZ")]
+    yield operands == layouts and lhs.dtype in site.chip.macs_per_cycle, "bad mmad operands"
+    yield mmad_accumulator(lhs.dtype, rhs.dtype) == acc.dtype, "bad mmad types"
+    yield not attrs["scaled"] or lhs.dtype in dtypes.FP8 | dtypes.FP4, "bad scaled types"
+    yield attrs["hf32"] == "off" or lhs.dtype == "f32", "HF32 needs f32"
+
+
+def lanewise(site: Site, attrs: Attributes) -> Demands:
+    function, dst, first, second = (attrs[name] for name in ("function", "dst", "first", "second"))
+    yield dst.space == first.space == second.space == "ub", "unreachable memory"
+    yield {dst.dtype, first.dtype} <= dtypes.ARITHMETIC, "bad element types"
+    yield second.dtype == ("u32" if function == "gather" else first.dtype), "operands of two types"
+    yield function != "gather" or not attrs["scalar"], "a gather needs a table and offsets"
+    widens = (function, first.dtype, dst.dtype) == ("mul_add_dst", "f16", "f32")
+    yield function in ("cast", *COMPARISONS) or widens or dst.dtype == first.dtype, "only a cast converts"
+    yield function != "cast" or dst.dtype != first.dtype or dst.dtype == "f32", "a cast to the same type"
+    yield function not in (_ON_FLOATS if first.dtype in dtypes.INTEGERS else _ON_INTEGERS), "bad function"
+
+
+def fold(site: Site, attrs: Attributes) -> Demands:
+    dst, src = attrs["dst"], attrs["src"]
+    yield dst.space == src.space == "ub" and dst.dtype == src.dtype in ("f16", "f32"), "bad fold"
+
+
+def places_buffers(site: Site, attrs: Attributes) -> Demands:
+    yield site.owns(attrs["space"]), "another core's memory"
+    yield all(each.space != attrs["space"] for each in site.declared.buffers), "a memory is laid out twice"
+
+
+def block_stride(site: Site, attrs: Attributes) -> Demands:
+    yield 0 <= attrs["stride"] <= 0xFFFF, "block stride out of range"
+
+
+def threads(site: Site, attrs: Attributes) -> Demands:
+    x, y, z = attrs["x"], attrs["y"], attrs["z"]
+    yield min(x, y, z) > 0 and x * y * z <= MAX_THREADS, "impossible number of threads"
+    yield site.declared.uses_simt, "SIMT was not declared"

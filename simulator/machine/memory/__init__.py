@@ -1,0 +1,1 @@
+"""Memories as bytes, and the one path by which instructions read and write them."""

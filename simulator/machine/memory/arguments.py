@@ -1,0 +1,90 @@
+"""GM: the host's tensors, as the buffers of a kernel."""
+
+import mmap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from simulator.isa.declarations import Declarations
+from simulator.machine.memory.origins import Origins
+from simulator.machine.memory.regions import NO_BYTES, Memory, Region, address_of
+from simulator.trace.events import Allocation
+from simulator.trace.write_log import UNWRITTEN, WriteLog
+
+
+class GlobalTensor(NamedTuple):
+    data: np.ndarray  # flat bytes, changed in place
+    blank: bool = False  # it starts unwritten, as an output does
+
+
+# Tensors that overlap in the host's memory, by rising address: each one's index, offset, size and blankness.
+Group = tuple[tuple[int, int, int, bool], ...]
+
+
+def groups_of(tensors: Sequence[GlobalTensor]) -> tuple[Group, ...]:
+    """Returns how the tensors lie relative to each other. Nothing in it depends on the host's addresses."""
+    groups: list[list[tuple[int, int, int, bool]]] = []
+    base = reach = 0
+    for start, size, index in sorted([(address_of(t.data), len(t.data), i) for i, t in enumerate(tensors)]):
+        if not groups or start >= reach:
+            groups.append([])
+            base = reach = start
+        groups[-1].append((index, start - base, size, tensors[index].blank))
+        reach = max(reach, start + size)
+    return tuple(sorted(map(tuple, groups), key=min))
+
+
+class Arguments:
+    """Each group shares one `Memory`, so that races between its tensors are seen.
+
+    It serves every launch whose tensors have the same groups, and so do the plans that name its buffers.
+    """
+
+    def __init__(self, declared: Declarations, groups: tuple[Group, ...]) -> None:
+        buffers, count = declared.buffers, sum(map(len, groups))
+        if [buffer.space == "gm" for buffer in buffers] != [index < count for index in range(len(buffers))]:
+            raise ValueError("the tensors do not match the kernel's arguments")
+        self._memories: dict[str, tuple[Memory, int]] = {}  # each with the tensor at which it starts
+        regions: dict[int, Region] = {}
+        for group in groups:
+            name = f"gm.{buffers[min(group)[0]].name}"
+            name += "'" * len(self._memories) * (name in self._memories)
+            memory, whole = Memory(NO_BYTES, NO_BYTES), max(offset + size for _, offset, size, _ in group)
+            memory.name, self._memories[name] = name, (memory, group[0][0])
+            for index, offset, size, blank in group:
+                where = offset, size, whole, buffers[index].location
+                regions[index] = Region(
+                    Allocation(buffers[index].name, name, "gm", *where, None, not blank), memory, size
+                )
+            if declared.read_only.issuperset(index for index, *_ in group):
+                for region in memory.regions:
+                    region.history = None
+        self.regions = [regions[index] for index in range(count)]
+
+    def attach(self, tensors: Sequence[GlobalTensor], origins: Origins, log: WriteLog | None) -> None:
+        for memory, first in self._memories.values():
+            data, size = tensors[first].data, memory.regions[0].allocation.capacity
+            memory.data, memory.origins = (
+                data if len(data) == size else as_strided(data, (size,), (1,)),
+                origins,
+            )
+            if all(region.allocation.preset for region in memory.regions):
+                # Fresh pages cost nothing until they are touched, which for most tensors is never.
+                memory.shadow = np.frombuffer(mmap.mmap(-1, size or 1), np.uint8, size)
+            else:
+                memory.shadow = np.zeros(size, np.uint8)
+            for region in memory.regions:
+                region.clean = region.allocation.preset
+                if not region.clean:
+                    memory.shadow[region.start : region.stop] = UNWRITTEN
+            if log:
+                log.start_from(memory.name, memory.data, memory.shadow)
+
+    def detach(self) -> None:
+        """Lets go of the host's tensors."""
+        for region in self.regions:
+            region.memory.data = region.memory.shadow = NO_BYTES
+            if region.history:
+                region.history.clear()

@@ -1,0 +1,84 @@
+"""Buffers that a kernel places while it runs. Their numbers are negative, unlike a declared one's."""
+
+from simulator.diagnostics import Context, Diagnostic, Location, Note
+from simulator.errors import KernelError, fault
+from simulator.isa.code import View
+from simulator.isa.dtypes import BLOCK_BYTES
+from simulator.isa.layouts import round_up
+from simulator.machine.memory.regions import Memory, Region
+from simulator.machine.memory.storage import Storage
+from simulator.trace.events import Allocation
+
+MAX_BUFFERS = 8192
+_TURNS = 1 << 17  # a buffer's number also counts how often it was freed, within an i32
+
+
+class PooledBuffer(Region):
+    __slots__ = ("advice", "freed", "number")
+
+    def __init__(self, allocation: Allocation, memory: Memory, advice: str, number: int) -> None:
+        super().__init__(allocation, memory, round_up(allocation.size, BLOCK_BYTES))
+        self.advice = advice
+        self.number = number  # under which it may be used now
+        self.freed: tuple[str, Location, Context] | None = None  # to which queue it last went back, and where
+
+    def used_as(self, number: int, view: View, location: Location) -> Region:
+        if self.allocation.space != view.space:
+            raise fault("invalid-kernel.wrong-memory", location, tile=view.name, space=self.allocation.space)
+        if self.freed and number != self.number:
+            queue, freed_at, context = self.freed
+            fields, note = (
+                {"tile": view.name, "name": queue},
+                Note("queue-free", {"name": queue}, freed_at, context),
+            )
+            raise KernelError(Diagnostic("unbalanced-sync.use-after-free", fields, location, (note,)))
+        return self
+
+    def outside(self, key: str, location: Location, start: int, stop: int, **fields: object) -> Diagnostic:
+        found = super().outside(key, location, start, stop, **fields)
+        return found._replace(help=Note(self.advice, found.fields))
+
+
+class Pool:
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+        self.buffers: list[PooledBuffer] = []
+        self.live: dict[int, PooledBuffer] = {}  # by the numbers that may be used now
+        self.used: dict[str, int] = {}  # by space: where the next buffer starts
+        self.known: dict[object, int] = {}  # the first number of what was placed already
+
+    @staticmethod
+    def index_of(number: int) -> int:
+        return ~number % MAX_BUFFERS
+
+    def free(self, buffer: PooledBuffer, where: tuple[str, Location, Context]) -> None:
+        """Gives the buffer a new number, so that every tensor that was made of it is stale."""
+        del self.live[buffer.number]
+        buffer.freed, buffer.number = where, ~((~buffer.number + MAX_BUFFERS) % (MAX_BUFFERS * _TURNS))
+        self.live[buffer.number] = buffer
+
+    def append(self, name: str, space: str, size: int, location: Location, advice: str) -> int:
+        address, size = self.used.get(space, 0), round_up(size, BLOCK_BYTES)
+        self.used[space] = address + size
+        return self.place(name, space, address, size, location, advice)
+
+    def place(self, name: str, space: str, address: int, size: int, location: Location, advice: str) -> int:
+        """`advice` is the note that explains an access outside the buffer."""
+        if (key := (name, space, address, size, advice, location)) in self.known:
+            return self.known[key]
+        if len(self.buffers) == MAX_BUFFERS:
+            raise fault("limit-exceeded.declarations", location, limit=MAX_BUFFERS)
+        storage, size = self.storage, max(size, 0)
+        allocation = storage.announce(name, space, address, size, location)
+        if address + size > allocation.capacity:
+            others = [buffer.allocation for buffer in self.buffers if buffer.allocation.space == space]
+            largest = sorted([*others, allocation], key=lambda each: -each.size)[:8]
+            notes = tuple(Note("allocation", {"buffer": a.name, "size": a.size}, a.location) for a in largest)
+            fields = {"space": space, "capacity": allocation.capacity, "total": address + size}
+            raise KernelError(Diagnostic("over-capacity.buffers", fields, location, notes))
+        number = self.known[key] = ~len(self.buffers)
+        self.live[number] = PooledBuffer(
+            allocation, storage.memory(space, allocation.capacity), advice, number
+        )
+        self.buffers.append(self.live[number])
+        return number

@@ -1,0 +1,24 @@
+"""All that can be chosen about one launch."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Limits(NamedTuple):
+    """None means no limit."""
+
+    steps: int | None = 20_000_000  # scalar ops, and ops of a vector function whatever their batch
+    instructions: int | None = 2_000_000  # handed to pipes
+    seconds: float | None = None  # of processor time
+    events: int | None = 200_000  # kept in the trace; further ones are still run and checked
+
+
+class Options(NamedTuple):
+    blocks: int = 1
+    dynamic_ub: int = 0  # the bytes of the buffer that is sized at launch
+    limits: Limits = Limits()
+    log_writes: bool = False  # fills `Trace.writes` and `Access.values`
+    # Runs the plain definition of everything: no generated code, batches, routines, kept plans or direct
+    # copies. The trace is the same, and tests compare the two.
+    plain: bool = False
+    progress: Callable[[int, int], None] | None = None  # is told the finished blocks, and all blocks

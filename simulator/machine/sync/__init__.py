@@ -1,0 +1,1 @@
+"""Synchronisation, and the checks for races and deadlocks."""

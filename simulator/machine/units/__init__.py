@@ -1,0 +1,1 @@
+"""What each instruction does, by the unit that runs it."""

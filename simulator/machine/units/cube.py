@@ -1,0 +1,170 @@
+"""The matrix unit. It is told only m, n and k, so it takes its operands to be stored densely."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from simulator.diagnostics import Context
+from simulator.errors import fault
+from simulator.isa import dtypes
+from simulator.isa.code import View
+from simulator.isa.formats import round_to
+from simulator.isa.layouts import FRACTAL_ROWS, SCALE_GROUP, dense_pitch, round_up
+from simulator.isa.modes import FLIP, HOLD
+from simulator.machine.core import Core, Place
+from simulator.machine.decoded import Work
+from simulator.machine.memory.history import Traits
+from simulator.machine.memory.operands import overlaid
+from simulator.machine.memory.origins import per_byte, per_element
+from simulator.machine.memory.tiles import FractalRows, Tile
+from simulator.machine.pipes import Pipe
+from simulator.machine.sync.unit_flags import Turn, UnitFlags, fractals_of
+from simulator.machine.timing import costs
+from simulator.machine.units import rearrangements
+from simulator.machine.units.quick_mmad import QuickMmad
+from simulator.trace.events import Event
+
+_TRAITS = Traits(), Traits(handshake=True)
+_MX_K_MULTIPLE = 2 * SCALE_GROUP
+
+
+@dataclass(slots=True)
+class _Plan:
+    factors: tuple[Tile, ...]  # A and B, then their scales if they have any
+    addend: Tile
+    result: Tile  # the same bytes with their padding, as they are written
+    fractals: int
+    follows: bool  # it waits for earlier mmads
+    cost: costs.Cost
+    operands: tuple[tuple[Tile, ...], tuple[Tile, ...]]  # when it adds, and when it starts a sum
+    quick: QuickMmad | None
+
+
+class Mmad(Work):
+    kind = "mmad"
+
+    def decode(self) -> None:
+        acc, lhs, rhs = self.attrs["acc"], self.attrs["lhs"], self.attrs["rhs"]
+        self.labels = [f"{acc.name} {sign} {lhs.name} × {rhs.name}" for sign in ("+=", "=")]
+        self.dtype, self.hf32 = lhs.dtype, self.attrs["hf32"]
+
+    def issue(
+        self,
+        core: Core,
+        context: Context,
+        acc: Place,
+        lhs: Place,
+        rhs: Place,
+        m: int,
+        n: int,
+        k: int,
+        init: int,
+        unit_flag: int,
+    ) -> None:
+        if m > 0 and n > 0 and k > 0:
+            if unit_flag not in (0, HOLD, FLIP):
+                raise fault("invalid-kernel.unit-flag-value", self.location, value=unit_flag)
+            plan = core.planned(self._plan, (acc, lhs, rhs), (m, n, k))
+            turn = Turn(core.state[UnitFlags], plan.fractals, unit_flag, True) if unit_flag else None
+            self.submit(
+                core, context, self.labels[1 if init else 0], (plan, init, _TRAITS[turn is not None]), turn
+            )
+
+    def _dense(self, core: Core, role: str, view: View, at: Place, rows: int, cols: int) -> Tile:
+        place = (at[1], 0, 0, dense_pitch(view.layout, view.dtype, rows, cols))
+        kind = FractalRows if view.layout == "zZ" else Tile
+        tile = kind(core.region(at[0], view, self), view, place, (rows, cols), self.location)
+        alignment = self.definition.alignment.get(role, self.chip.spaces[view.space].alignment)
+        tile.region.require_aligned(tile.address, alignment, view.name, self.location)
+        tile.require_inside("mmad-write" if role == "acc" else "mmad-read", padded=kind is FractalRows)
+        return tile
+
+    def _plan(self, core: Core, acc: Place, lhs: Place, rhs: Place, m: int, n: int, k: int) -> _Plan:
+        a, b = self.attrs["lhs"], self.attrs["rhs"]
+        addend = self._dense(core, "acc", self.attrs["acc"], acc, m, n)
+        result = addend.resized((round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS)), writes=True)
+        result.require_inside("copy-padding", padded=True)
+        result.real = np.s_[:m, :n]
+        factors = [self._dense(core, "lhs", a, lhs, m, k), self._dense(core, "rhs", b, rhs, k, n)]
+        if self.attrs["scaled"]:
+            if k % _MX_K_MULTIPLE:
+                raise fault("misaligned.mx-k", self.location, k=k, multiple=_MX_K_MULTIPLE)
+            a, b = (
+                View(a.name, "l0a_mx", "f8e8m0", "zZMxScale"),
+                View(b.name, "l0b_mx", "f8e8m0", "nNMxScale"),
+            )
+            factors.append(self._dense(core, "lhs", a, lhs, m, k // SCALE_GROUP))
+            factors.append(self._dense(core, "rhs", b, rhs, k // SCALE_GROUP, n))
+        follows = 0 < self.chip.ordered_mmad_fractals <= (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS)
+        cost = costs.mmad(self.chip, self.dtype if self.hf32 == "off" else "hf32", m, n, k)
+        tiles = factors[0], factors[1], addend, result
+        quick = QuickMmad(core, *tiles) if core.launch.shortcuts and QuickMmad.suits(*tiles) else None
+        operands = (*factors, addend, result), (*factors, result)
+        return _Plan(
+            tuple(factors), addend, result, fractals_of(result.footprint), follows, cost, operands, quick
+        )
+
+    def execute(self, core: Core, pipe: Pipe, event: Event, job: tuple[_Plan, int, Traits]) -> None:
+        plan, init, traits = job
+        if plan.follows:
+            pipe.follow_itself()
+        if plan.quick is None or not plan.quick.run(init):
+            self._multiply(core, plan, init, event.context)
+        pipe.work(event, plan.operands[1] if init else plan.operands[0], plan.cost, traits)
+
+    def _multiply(self, core: Core, plan: _Plan, init: int, context: Context) -> None:
+        factors, result = plan.factors, plan.result
+        if isinstance(lhs := factors[0], FractalRows) and rearrangements.has_room(core, lhs.shape):
+            rearrangements.record(core, lhs, None, lhs.addresses(), None)
+        # Junk anywhere in a row of A spoils that row of C, and junk in a column of B that column.
+        taints = [
+            per_element(taint).max(axis=1 - position % 2, keepdims=True)
+            for position, tile in enumerate(factors)
+            if (taint := tile.taint()) is not None
+        ]
+        before, taint = (None, None) if init else plan.addend.read_raw()
+        taints += [] if taint is None else [per_element(taint)]
+        total = self._total(before, *[tile.numbers() for tile in factors])
+        taint = per_byte(reduce(np.maximum, taints, np.zeros(total.shape, np.uint8)), 4) if taints else None
+        if total.shape != result.shape:
+            total, taint = overlaid(result.junk(), total, taint)
+        result.write(total, taint, context)
+
+    def _total(
+        self, before: np.ndarray | None, lhs: np.ndarray, rhs: np.ndarray, *scales: np.ndarray
+    ) -> np.ndarray:
+        if self.dtype == "bf16":
+            return bf16_sum(lhs, rhs, before)
+        if self.dtype in dtypes.INTEGERS:
+            exact = np.float32 if len(rhs) <= 1024 else np.float64  # Floats are exact here, and far faster.
+            total = (lhs.astype(exact) @ rhs.astype(exact)).astype(np.int32)
+        elif scales:  # in float64, since a huge scale may meet a tiny one
+            lhs = lhs * scales[0].astype(np.float64).repeat(SCALE_GROUP, axis=1)
+            total = (lhs @ (rhs * scales[1].astype(np.float64).repeat(SCALE_GROUP, axis=0))).astype(
+                np.float32
+            )
+        elif self.hf32 != "off":
+            total = round_to(lhs, "hf32", self.hf32) @ round_to(rhs, "hf32", self.hf32)
+        else:
+            total = lhs @ rhs
+        if before is not None:
+            total += before
+        return total
+
+
+def bf16_sum(lhs: np.ndarray, rhs: np.ndarray, before: np.ndarray | None = None) -> np.ndarray:
+    """Rounds to f32 once for each fractal of K, so that no tiling changes a result.
+
+    One last bit of bf16 is more than scripts allow between a kernel and PyTorch's product on the device.
+    """
+    total = np.float32(0) if before is None else before
+    lhs, rhs = lhs.astype(np.float64), rhs.astype(np.float64)
+    for start in range(0, len(rhs), FRACTAL_ROWS):
+        part = lhs[:, start : start + FRACTAL_ROWS] @ rhs[start : start + FRACTAL_ROWS]
+        part += total
+        total = part.astype(np.float32)
+    return np.asarray(total)
+
+
+DECODERS = {"mmad": Mmad}

@@ -1,0 +1,223 @@
+"""Arithmetic, casts, comparisons, selection and gathering, from UB to UB."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simulator.diagnostics import Context, Diagnostic
+from simulator.errors import fault
+from simulator.isa import dtypes
+from simulator.isa.arithmetic import BITWISE, FUNCTIONS
+from simulator.isa.formats import ROUND, convert, decode, encode
+from simulator.isa.layouts import ceil_div
+from simulator.isa.modes import COMPARISONS, LANEWISE
+from simulator.machine.core import Core, Place
+from simulator.machine.memory.operands import Operand, Taint
+from simulator.machine.memory.origins import worst
+from simulator.machine.memory.strided import Listed, Spread
+from simulator.machine.pipes import Pipe
+from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_lanes
+from simulator.machine.units.scalar import operand_value
+from simulator.trace.events import Event
+
+_WHOLE = slice(None)
+
+
+def _relu(values: np.ndarray) -> np.ndarray:
+    return np.where(values < 0, np.zeros((), values.dtype), values)
+
+
+def _precisely(function: Callable[..., np.ndarray]) -> Callable[[np.ndarray], np.ndarray]:
+    return lambda values: function(values.astype(np.float64)).astype(values.dtype)
+
+
+# On numbers, with the operands in the order that `LANEWISE` gives. A fused result is rounded once.
+_FORMULAS: dict[str, Callable[..., np.ndarray]] = {
+    **FUNCTIONS,
+    **BITWISE,
+    **{
+        name: _precisely(getattr(np, name))
+        for stem in ("sin", "cos", "tan")
+        for name in (stem, f"{stem}h", f"a{stem}", f"a{stem}h")
+    },
+    **{name: _precisely(np.frompyfunc(getattr(math, name), 1, 1)) for name in ("erf", "erfc")},
+    **{name: getattr(np, name) for name in ("floor", "ceil", "trunc", "round", "sign")},
+    "frac": lambda a: a - np.trunc(a),
+    "ln": np.log,
+    "relu": _relu,
+    "reciprocal": lambda a: 1 / a,
+    "rsqrt": lambda a: 1 / np.sqrt(a),
+    "leaky_relu": lambda a, b: np.where(a < 0, a * b, a),
+    "add_relu": lambda a, b: _relu(a + b),
+    "sub_relu": lambda a, b: _relu(a - b),
+    "mul_add_dst": lambda a, b, dst: a * b + dst,
+    "mul_dst_add": lambda a, b, dst: a * dst + b,
+    "mul_dst_add_relu": lambda a, b, dst: _relu(a * dst + b),
+}
+
+
+def _overlaps_in_part(target: Operand, source: Operand) -> bool:
+    """A dense source may lie exactly on the destination, or at least a repeat ahead of it."""
+    if not (isinstance(target, Spread) and isinstance(source, Spread)) or target.shape != source.shape:
+        return False
+    ahead, length = source.address - target.address, target.footprint.size()
+    alike = target.lattice.size == source.lattice.size
+    return alike and ahead != 0 and -length < ahead < min(length, dtypes.REGISTER_BYTES)
+
+
+def _feeds_itself(target: Listed, sources: list[Operand]) -> bool:
+    """Says whether a later repeat may read what an earlier one wrote, as when a sum has a stride of 0."""
+    shared = [source for source in sources if source.footprint.overlap(target.footprint)]
+    if target.footprint.size() < target.index.size * target.size:
+        return bool(shared)
+    return not all(isinstance(each, Listed) and np.array_equal(each.index, target.index) for each in shared)
+
+
+class _Plan(NamedTuple):
+    lanes: Lanes
+    sources: dict[str, Operand]  # by their letters in `LANEWISE`
+    target: Operand
+    operands: tuple[Operand, ...]  # all of those
+    bit_numbers: np.ndarray | None  # for a selection: which bit each lane looks at
+    by_repeat: bool  # each repeat must see what the one before it wrote
+    warnings: list[Diagnostic]
+
+
+class Lanewise(VectorWork):
+    def decode(self) -> None:
+        attrs = self.attrs
+        self.function, self.dtype = attrs["function"], attrs["first"].dtype
+        self.roles, self.compares = LANEWISE[self.function], self.function in COMPARISONS
+        widest = max(dtypes.size_of(self.dtype), 0 if self.compares else dtypes.size_of(attrs["dst"].dtype))
+        self.decode_lanes(widest, self.function)
+
+    def issue(
+        self,
+        core: Core,
+        context: Context,
+        dst: Place,
+        first: Place,
+        second: Place,
+        bits: Place,
+        mask: tuple[int, int, int],
+        value: Any,
+    ) -> None:
+        lanes = self.lanes(core, mask)
+        if lanes.count > 0:
+            plan = core.planned(self._plan, (dst, first, second, bits), (lanes,))
+            self.charge(core, plan.operands)
+            for warning in plan.warnings:
+                core.launch.report(warning, context)
+            self.submit(
+                core, context, self.label, (plan, value, first, bool(core.settings.get("vector_barriers")))
+            )
+
+    def _plan(self, core: Core, dst: Place, first: Place, second: Place, bits: Place, lanes: Lanes) -> _Plan:
+        attrs, bit_numbers = self.attrs, None
+        places = {"a": (attrs["first"], first), "b": (attrs["second"], second), "d": (self.dst, dst)}
+        used = [role for role in self.roles if role in places and role != attrs["scalar"]]
+        sources = {role: self.operand(core, lanes, *places[role]) for role in used}
+        as_bytes = self.dst._replace(dtype="u8")
+        if "m" in self.roles:  # a bit for each lane, from a repeat's own bytes or always from the first's
+            repeats, chosen = lanes.chosen()
+            bit_numbers = repeats * lanes.width * (self.function == "select") + chosen
+            sources["m"] = self.dense(
+                core, as_bytes._replace(name=attrs["bits"]), bits, int(bit_numbers.max()) // 8 + 1
+            )
+        target: Operand
+        if self.compares:
+            target = self.dense(core, as_bytes, dst, ceil_div(lanes.repeats * lanes.width, 8), writes=True)
+        else:
+            target = self.operand(core, lanes, self.dst, dst, writes=True)
+        read = list(sources.values())
+        warnings = [
+            Diagnostic("invalid-kernel.partial-overlap", fields, self.location, severity="warning")
+            for source in read
+            if _overlaps_in_part(target, source)
+            and (fields := {"name": attrs["name"], "tile": source.view.name})
+        ]
+        repeats_matter = lanes.repeats > 1 and self.function != "gather"
+        by_repeat = repeats_matter and isinstance(target, Listed) and _feeds_itself(target, read)
+        return _Plan(lanes, sources, target, (*read, target), bit_numbers, by_repeat, warnings)
+
+    def execute(self, core: Core, pipe: Pipe, event: Event, job: tuple[_Plan, Any, Place, bool]) -> None:
+        plan, value, first, follows = job
+        target, operands = plan.target, plan.operands
+        if self.function == "gather":
+            table, values, taint = self._gather(core, plan.sources["b"], first, value)
+            write_lanes(target, values, taint, event)
+            operands = (*operands[:-1], table, target)
+        elif plan.by_repeat and isinstance(target, Listed):
+            each = plan.lanes.bits.bit_count()
+            for start in range(0, plan.lanes.count, each):
+                part = slice(start, start + each)
+                write_lanes(target.part(part), *self._compute(plan, value, part), event)
+                core.launch.budget.check_time(self.location)
+        else:
+            write_lanes(target, *self._compute(plan, value, _WHOLE), event)
+        self.finish(pipe, event, operands, plan.lanes, follows)
+
+    def _read(self, plan: _Plan, role: str, value: Any, part: slice) -> tuple[np.ndarray, Taint]:
+        if role not in plan.sources:
+            scalar, origin = operand_value(value, self.dtype)
+            return scalar, np.full(1, origin, np.uint8) if origin else None
+        values, taint = read_lanes(plan.sources[role])
+        if role == "m" and plan.bit_numbers is not None:
+            numbers = plan.bit_numbers[part]
+            return values[numbers // 8] >> numbers % 8 & 1, None if taint is None else taint[numbers // 8]
+        return (values, taint) if part is _WHOLE else (values[part], None if taint is None else taint[part])
+
+    def _compute(self, plan: _Plan, value: Any, part: slice) -> tuple[np.ndarray, Taint]:
+        function, source, dtype, roles = self.function, self.dtype, self.dst.dtype, self.roles
+        raws, taints, taint = [], [], None
+        for role in roles:
+            raw, found = self._read(plan, role, value, part)
+            raws.append(raw)
+            taints.append(found)
+            taint = taint if found is None else worst(taint, found)
+        if "m" in roles:
+            values = np.where(raws[2], raws[0], raws[1])
+            if taint is not None:
+                sides = (np.uint8(0) if side is None else side for side in taints[:2])
+                taint = worst(np.where(raws[2], *sides), taints[2])
+        elif function == "copy":
+            values = raws[0]
+        elif function == "cast" and source == dtype:
+            values = encode(ROUND[self.attrs["rounding"]](decode(raws[0], source)), dtype)
+        elif function == "cast":
+            values = convert(
+                raws[0], source, dtype, self.attrs["rounding"], saturate=dtype in dtypes.INTEGERS
+            )
+        else:
+            values = _FORMULAS[function](*map(decode, raws, (source, source, dtype)))
+            if self.compares:
+                return _packed(plan.lanes, values, taint)
+            values = encode(values, dtype)
+        count = plan.lanes.count if part is _WHOLE else len(range(plan.lanes.count)[part])
+        return values if len(values) == count else values.repeat(count), taint
+
+    def _gather(
+        self, core: Core, listing: Operand, at: Place, base: Any
+    ) -> tuple[Operand, np.ndarray, Taint]:
+        view, size = self.attrs["first"], dtypes.size_of(self.dtype)
+        offsets, taint = read_lanes(listing)
+        base = base % (1 << 32) if isinstance(base, int) else 0
+        offsets = np.where(0 if taint is None else taint, 0, offsets.astype(np.int64) + base)
+        if (offsets % size).any():
+            raise fault("misaligned.gather", self.location, tile=view.name, size=size)
+        table = self.listed(core, view, at, offsets)
+        values, table_taint = read_lanes(table)
+        return table, values, worst(taint, table_taint)
+
+
+def _packed(lanes: Lanes, truths: np.ndarray, taint: Taint) -> tuple[np.ndarray, Taint]:
+    cells = lanes.chosen()
+    bits, taints = np.zeros((2, lanes.repeats, lanes.width), np.uint8)
+    bits[cells], taints[cells] = truths, 0 if taint is None else taint
+    # A byte is junk only if all of its bits are, so that a ragged tail spoils no real lane.
+    return np.packbits(bits, bitorder="little"), taints.reshape(-1, 8).min(axis=1)
+
+
+DECODERS = {"lanewise": Lanewise}

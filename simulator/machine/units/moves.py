@@ -1,0 +1,135 @@
+"""Transfers that are addressed by strides: batches of matrices, each side cut into blocks."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from simulator.diagnostics import Context
+from simulator.errors import fault
+from simulator.isa.modes import ATOMICS, FLIP, HOLD, PAD_VALUE
+from simulator.machine.core import Core, Place
+from simulator.machine.memory.history import Traits
+from simulator.machine.memory.strided import Spread, aligned_start, matrices
+from simulator.machine.pipes import Pipe
+from simulator.machine.sync.unit_flags import Turn, UnitFlags, fractals_of
+from simulator.machine.units import rearrangements
+from simulator.machine.units.transfers import Changes, Plan, Transfer
+from simulator.trace.events import Event
+
+
+@dataclass(slots=True)
+class _Form:
+    """What follows from a move's sizes and modes, wherever it starts."""
+
+    sizes: tuple[int, int, int, int, int]  # matrices, rows and columns, and the padding left and right
+    changes: Changes
+    unchanged: bool
+
+
+class Move(Transfer):
+    def decode(self) -> None:
+        super().decode()
+        self.transpose: bool = self.attrs["transpose"]
+        self.blocks = {end: (self.attrs[f"{end}_rows"], self.attrs[f"{end}_cols"]) for end in ("dst", "src")}
+        self.keeps_bytes &= not self.transpose
+        self._form = lru_cache(maxsize=16)(self._form_of)
+
+    def issue(
+        self,
+        core: Core,
+        context: Context,
+        dst: Place,
+        src: Place,
+        batches: int,
+        rows: int,
+        cols: int,
+        padding: tuple[int, int, int],
+        unit_flag: int,
+        relu: int,
+        value: Any,
+    ) -> None:
+        settings, budget = core.settings, core.launch.budget
+        modes = settings.get("atomic", 0), settings.get("vector_barriers", 0)
+        form = self._form(batches, rows, cols, padding, unit_flag, relu, modes)
+        if form is None:
+            return
+        changes, source, turn = form.changes, None, None
+        if cols:  # A move of no columns writes only padding.
+            shape = "src", batches, rows, cols
+            # An address in GM seldom comes up again, so its operand is not worth keeping.
+            source = (
+                self._spread(core, src, *shape) if self.from_gm else core.planned(self._spread, (src,), shape)
+            )
+            if source.lattice.steps:
+                budget.charge(source.lattice.steps, self.location)
+            if unit_flag:
+                turn = Turn(core.state[UnitFlags], fractals_of(source.footprint), unit_flag, False)
+        sizes = form.sizes
+        targets = (
+            self._targets(core, dst, *sizes) if self.to_gm else core.planned(self._targets, (dst,), sizes)
+        )
+        target = targets[0][0]
+        if target.lattice.steps:
+            budget.charge(target.lattice.steps, self.location)
+        unchanged = form.unchanged and target.shape == sizes[:3] and core.launch.shortcuts
+        if changes.padding == PAD_VALUE:
+            changes = replace(changes, value=value)
+        self.submit(core, context, self.label, (Plan(self, source, targets, unchanged), changes), turn)
+
+    def _form_of(
+        self,
+        batches: int,
+        rows: int,
+        cols: int,
+        padding: tuple[int, int, int],
+        unit_flag: int,
+        relu: int,
+        modes: tuple[int, int],
+    ) -> _Form | None:
+        """Returns None if nothing moves."""
+        left, right, kind = padding
+        if min(batches, rows, left + cols + right) <= 0 or min(cols, left, right) < 0:
+            return None
+        if unit_flag and not (unit_flag in (HOLD, FLIP) and self.src.space == "l0c" and cols):
+            raise fault("invalid-kernel.unit-flag-value", self.location, value=unit_flag)
+        traits = Traits(modes[0] % len(ATOMICS) if self.to_gm else 0, bool(unit_flag))
+        changes = Changes(
+            bool(relu), self.transpose, left, kind, 0, traits, self.pipe == "VECTOR" and bool(modes[1])
+        )
+        unchanged = self.keeps_bytes and not (relu or traits.atomic or left)
+        return _Form((batches, rows, cols, left, right), changes, unchanged)
+
+    def _spread(self, core: Core, at: Place, end: str, *shape: int) -> Spread:
+        view = self.attrs[end]
+        region = core.region(at[0], view, self)
+        start = aligned_start(self.chip, region, at[1], view, self.location)
+        return Spread(
+            region, start, matrices(view, self.location, at[2:], self.blocks[end], shape), end == "dst"
+        )
+
+    def _targets(
+        self, core: Core, at: Place, batches: int, rows: int, cols: int, left: int, right: int
+    ) -> tuple[tuple[Spread, Any]]:
+        height, width = (cols, rows) if self.transpose and cols else (rows, cols)
+        target = self._spread(core, at, "dst", batches, height, left + width + right)
+        target.real = np.s_[:, :height, left : left + width] if cols else None
+        return ((target, np.s_[:, :rows, :cols]),)
+
+    def execute(self, core: Core, pipe: Pipe, event: Event, job: tuple[Plan, Changes]) -> None:
+        super().execute(core, pipe, event, job)
+        if self.dst.space in rearrangements.SPACES:
+            self._record(core, job[0])
+
+    def _record(self, core: Core, plan: Plan) -> None:
+        source, ((target, taken),) = plan.source, plan.targets
+        if not (isinstance(source, Spread) and isinstance(target, Spread)):
+            return
+        if rearrangements.has_room(core, (source.shape[0], taken[1].stop, taken[2].stop)):
+            placed = target.addresses()[target.real]
+            sides = source.addresses()[taken], placed.swapaxes(1, 2) if self.transpose else placed
+            rearrangements.record(core, source, target, *(side.reshape(-1, side.shape[-1]) for side in sides))
+
+
+DECODERS = {"move": Move}

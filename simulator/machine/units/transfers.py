@@ -1,0 +1,148 @@
+"""What every transfer does, however it is addressed: read, convert, pad, add atomically and write."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from simulator.isa.arithmetic import elementwise
+from simulator.isa.code import View
+from simulator.isa.dtypes import size_of
+from simulator.isa.formats import STORAGE, convert, decode
+from simulator.isa.modes import ATOMICS, PAD_FIRST, PAD_JUNK, PAD_VALUE
+from simulator.machine.core import Core
+from simulator.machine.decoded import Work
+from simulator.machine.memory.history import Traits
+from simulator.machine.memory.operands import DirectCopy, Operand, Taint, overlaid
+from simulator.machine.memory.origins import per_byte, per_element, worst
+from simulator.machine.pipes import Pipe
+from simulator.machine.timing import costs
+from simulator.machine.units.scalar import operand_value
+from simulator.trace.events import Event
+
+_MOST_COSTS = 64
+
+
+@dataclass(slots=True)
+class Changes:
+    """What happens to the elements on their way, besides a conversion to the target's type."""
+
+    relu: bool = False
+    transpose: bool = False
+    left: int = 0  # columns of padding before the elements
+    padding: int = PAD_JUNK
+    value: Any = 0  # to pad with
+    traits: Traits = field(default_factory=Traits)
+    follows: bool = False  # it waits for the earlier work of its pipe
+
+
+# Each target, with the part of the source that it takes.
+Targets = tuple[tuple[Operand, Any], ...]
+
+
+class Plan:
+    """All that follows from a transfer's addresses."""
+
+    __slots__ = ("costs", "direct", "fractals", "in_gm", "operands", "source", "targets")
+
+    def __init__(
+        self,
+        transfer: "Transfer",
+        source: Operand | None,
+        targets: Targets,
+        unchanged: bool,
+        fractals: int = 0,
+    ) -> None:
+        self.source, self.targets, self.fractals = source, targets, fractals
+        target = targets[0][0]
+        written = (target, targets[1][0]) if len(targets) > 1 else (target,)
+        self.operands = (source, *written) if source else written
+        self.in_gm = None  # the access to GM, as `Share.is_in_l2` takes it
+        in_gm = source if transfer.from_gm else target if transfer.to_gm else None
+        if in_gm:
+            self.in_gm = in_gm.region.name, in_gm.region.allocation.size, in_gm.footprint.size(), in_gm.writes
+        self.costs = transfer.costs(target.footprint.size(), len(targets), in_gm)
+        windows = target.windows_for_copy(source) if unchanged else None
+        self.direct = DirectCopy(target, source, windows) if source and windows else None
+
+
+class Transfer(Work):
+    kind = "copy"
+
+    def decode(self) -> None:
+        self.dst: View = self.attrs["dst"]
+        self.src: View = self.attrs.get("src") or self.dst._replace(name="0", space="gm")  # a fill's zeros
+        self.route = self.chip.routes[self.src.space, self.dst.space]
+        self.pipe, self.label = self.route.pipe, f"{self.dst.name} ← {self.src.name}"
+        self.from_gm, self.to_gm = self.src.space == "gm", self.dst.space == "gm"
+        self.keeps_bytes = self.dst.dtype == self.src.dtype
+        self._costs: dict[tuple[int, ...], tuple[costs.Cost, costs.Cost]] = {}
+
+    def costs(self, size: int, targets: int, in_gm: Operand | None) -> tuple[costs.Cost, costs.Cost]:
+        """Returns the cost if L2 lacks the data, and if it has them."""
+        runs = (in_gm.footprint.size(), in_gm.footprint.width) if in_gm else ()
+        if (found := self._costs.get(key := (size, *runs))) is None:
+            if len(self._costs) == _MOST_COSTS:
+                self._costs.clear()
+            found = self._costs[key] = costs.transfer(self.chip, self.route, size, targets, in_gm)
+        return found
+
+    def execute(self, core: Core, pipe: Pipe, event: Event, job: tuple[Plan, Changes]) -> None:
+        plan, changes = job
+        if changes.follows:
+            pipe.follow_itself()
+        if plan.direct is None or not plan.direct.run():
+            self._move(plan.source, plan.targets, changes, event)
+        in_l2 = plan.in_gm is not None and pipe.share.is_in_l2(plan.in_gm)
+        pipe.work(event, plan.operands, plan.costs[1] if in_l2 else plan.costs[0], changes.traits)
+
+    def _move(self, source: Operand | None, targets: Targets, changes: Changes, event: Event) -> None:
+        elements, taint = source.read_raw() if source else (None, None)
+        dtype = self.dst.dtype
+        for target, taken in targets:
+            values, value_taint = None, None
+            if elements is not None:
+                values, value_taint = self._changed(
+                    elements[taken], taint if taint is None else taint[taken], changes
+                )
+            if values is None or values.shape != target.shape:
+                padding = _padding(target, values, value_taint, changes)
+                values, value_taint = (
+                    padding if values is None else overlaid(padding, values, value_taint, changes.left)
+                )
+            if changes.traits.atomic:
+                before, before_taint = target.read_raw()
+                values = elementwise(ATOMICS[changes.traits.atomic], dtype, dtype)(before, values)
+                value_taint = _of_whole_elements(dtype, value_taint, before_taint)
+            target.write(values, value_taint, event.context)
+
+    def _changed(self, values: np.ndarray, taint: Taint, changes: Changes) -> tuple[np.ndarray, Taint]:
+        source, target = self.src.dtype, self.dst.dtype
+        if changes.relu:
+            values = np.where(decode(values, source) < 0, np.zeros((), values.dtype), values)
+        if source != target:
+            values, taint = convert(values, source, target), _of_whole_elements(target, taint)
+        if changes.transpose:
+            return values.swapaxes(-1, -2), None if taint is None else taint.swapaxes(-1, -2)
+        return values, taint
+
+
+def _of_whole_elements(dtype: str, *taints: Taint) -> Taint:
+    """Returns the taint of computed elements, each of whose bytes depends on all bytes of the inputs."""
+    taint = worst(*[per_element(each) for each in taints if each is not None])
+    return None if taint is None else per_byte(taint, size_of(dtype))
+
+
+def _padding(
+    target: Operand, values: np.ndarray | None, taint: Taint, changes: Changes
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the whole target, filled with padding, and its taint."""
+    dtype = target.view.dtype
+    if changes.padding == PAD_VALUE:
+        values, origin = operand_value(changes.value, dtype)
+        taint = per_byte(np.array([origin]), size_of(dtype))
+    elif changes.padding != PAD_FIRST or values is None or values.shape[-2] != target.shape[-2]:
+        return target.junk()
+    whole, whole_taint = np.empty(target.shape, STORAGE[dtype]), np.empty(target.shape, f"u{size_of(dtype)}")
+    whole[...], whole_taint[...] = values[..., :1], 0 if taint is None else taint[..., :1]
+    return whole, whole_taint

@@ -1,0 +1,123 @@
+"""A vector function as an instruction.
+
+Stepping defines its meaning. A call first takes loops in batches; if the addresses then show that
+iterations depend on one another, it is undone and tried again with the loops at fault stepped.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from simulator.diagnostics import Context
+from simulator.errors import KernelError
+from simulator.isa.formats import STORAGE
+from simulator.isa.instructions import Instruction
+from simulator.machine.core import Core
+from simulator.machine.decoded import Work
+from simulator.machine.pipes import Pipe
+from simulator.machine.timing import costs
+from simulator.machine.units import printing
+from simulator.machine.units.scalar import Junk
+from simulator.machine.units.vector.attempt import UsedBeyondTile
+from simulator.machine.units.vector.body import Body
+from simulator.machine.units.vector.conflicts import OutOfOrder
+from simulator.machine.units.vector.evaluator import Evaluator
+from simulator.machine.units.vector.frames import Value, integer
+from simulator.machine.units.vector.invariants import Invariants
+from simulator.machine.units.vector.routines import EFFECTS, Routine
+from simulator.machine.units.vector.touches import Touched, label_of
+from simulator.trace.events import Event
+
+_MOST_ROUTINES = 64
+
+
+def _real(bits: bytes, dtype: str) -> Value:
+    return Value(np.frombuffer(bits, STORAGE[dtype]))
+
+
+class VectorFunction(Work):
+    def decode(self) -> None:
+        self.kind, self.body = self.name, Body(self.instruction)
+        effects = {op.name for op in self.body.ops if id(op) not in self.body.operations}
+        self.may_be_routine = self.name == "simd" and effects <= EFFECTS
+        self.routines: dict[object, Routine | None] = {}  # by scalars; None if they allow no routine
+
+    def issue(self, core: Core, context: Context, scalars: Sequence[Any]) -> None:
+        self.submit(core, context, self.name, scalars)
+
+    def execute(self, core: Core, pipe: Pipe, event: Event, scalars: Sequence[Any]) -> None:
+        launch, key = core.launch, None
+        if self.may_be_routine and launch.shortcuts and Junk not in map(type, scalars):
+            numbers = [each.tobytes() if type(each) is np.ndarray else each for each in scalars]
+            key = launch.options.dynamic_ub, *numbers
+        routine = self.routines.get(key)
+        if routine and (touched := routine.run(core)) is not None:
+            launch.budget.spend(routine.effort, self.location)
+            event.label = routine.label
+            pipe.work(event, touched, routine.cost)
+            return
+        recording = key is not None and key not in self.routines and len(self.routines) < _MOST_ROUTINES
+        attempt, error = self._evaluate(core, event.context, scalars, recording)
+        touched, cost = self._record(attempt, pipe, event)
+        if error:
+            raise error
+        if attempt.recorder:
+            found = attempt.found
+            self.routines[key] = None if found else attempt.recorder.routine(touched, cost, attempt.effort)
+
+    def _captured(self, invariants: Invariants, scalars: Sequence[Any]) -> dict[int, Value]:
+        types, captured = self.body.types, {}
+        invariants.make_room()
+        for value, held in zip(self.body.captured, scalars, strict=True):
+            if isinstance(held, Junk):
+                captured[value] = Value(np.zeros(1, STORAGE[types[value]]), np.full(1, held.origin, np.uint8))
+            elif isinstance(held, int):
+                captured[value] = invariants.of(1, integer, (), held, types[value])
+            else:
+                captured[value] = invariants.of(1, _real, (), held.tobytes(), types[value])
+        return captured
+
+    def _evaluate(
+        self, core: Core, context: Context, scalars: Sequence[Any], recording: bool
+    ) -> tuple[Evaluator, KernelError | None]:
+        batching = core.launch.shortcuts
+        while True:
+            attempt = Evaluator(self.body, core, context, batching, recording)
+            try:
+                attempt.run(self._captured(attempt.invariants, scalars))
+            except OutOfOrder as late:
+                attempt.learned.stepped |= late.loops
+            except UsedBeyondTile as used:
+                attempt.learned.full_width |= self.body.sources(used.values)
+            except KernelError as raised:
+                if raised.diagnostic.code == "limit-exceeded" or not attempt.batched:
+                    return attempt, raised
+                batching = False  # A batch may have read too early, or have met a later fault first.
+            else:
+                if not (attempt.batched and self.name == "simt" and attempt.found):
+                    return attempt, None
+                batching = False
+            attempt.log.roll_back()
+
+    def _record(self, attempt: Evaluator, pipe: Pipe, event: Event) -> tuple[list[Touched], costs.Cost]:
+        body, log = self.body, attempt.log
+        for diagnostic in attempt.found:
+            attempt.launch.report(diagnostic)
+        for op, numbers in attempt.prints:
+            types = [body.types[value] for value in op.args]
+            printing.show(attempt.core, Instruction(op.name, op.attrs, op.location, types), numbers)
+        touched, executed = log.touched(), body.executed(attempt.rows_run)
+        if self.name == "simd":
+            cost = costs.simd(self.chip, executed)
+        else:
+            in_gm = [touch for touch in log.touches if not touch.region.on_chip]
+            requests = [(touch.starts, touch.footprint) for touch in in_gm]
+            cost = costs.simt(self.chip, executed, requests, len({id(touch.op) for touch in in_gm}))
+            event.threads = log.storing_threads(body.threads)
+        event.label = label_of(touched, self.name)
+        pipe.work(event, touched, cost)
+        return touched, cost
+
+
+DECODERS = {"simd": VectorFunction, "simt": VectorFunction}
