@@ -23,6 +23,7 @@ from grader.course.source import Submission
 from grader.course.submission import read_submission
 from grader.files.storage import replacing_text
 from grader.judging.grading import Options, diagnostic_for, grade
+from grader.judging.output.reports import verdict_page
 from grader.judging.output.summary import show_verdict
 from grader.judging.verdict import FAILED, PASSED, Verdict
 from grader.messages import fault
@@ -136,11 +137,9 @@ def refusal(entry: Entry, settings: Settings, diagnostic: Diagnostic) -> Verdict
 
 
 def store_verdict(entry: Entry, verdict: Verdict, settings: Settings, key: str = "") -> None:
-    from simulator.views import html
-
     store, report, report_error = Store(Path(settings.out)), report_of(entry.slug), ""
     try:
-        page = html.page(verdict.trace(), settings.language)
+        page = verdict_page(verdict, settings.language)
     except Exception as error:  # The verdict is still valid without its report.
         report_error = f"{type(error).__name__}: {error}"
     else:

@@ -6,9 +6,11 @@ from functools import cache
 from html import escape
 from pathlib import Path
 from string import Template
+from urllib.parse import quote
 
 from simulator.trace.events import Trace
 from simulator.views.payload import payload
+from simulator.views.report import Report
 from simulator.views.words import Words, printable
 
 __all__ = ["page"]
@@ -20,11 +22,18 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 
 def page(trace: Trace, language: str = "en") -> str:
     """Returns the page. Save it as UTF-8."""
-    words = Words(language)
-    data = json.dumps(payload(trace, words), separators=(",", ":"), default=int)
+    return report_page(Report(trace), language)
+
+
+def report_page(report: Report, language: str) -> str:
+    words, trace = Words(language), report.trace
+    # Quoting leaves no colon, so the link cannot name a scheme such as `javascript:`.
+    extra = {"learner": report.learner, "back": quote(report.back, safe="/#%").lstrip("/")}
+    data = json.dumps(payload(trace, words) | extra, separators=(",", ":"), default=int)
+    title = " · ".join(filter(None, (report.learner, words("title", kernel=trace.kernel))))
     return Template(_read("page.html")).substitute(
         language=escape(language),
-        title=escape(printable(words("title", kernel=trace.kernel))),
+        title=escape(printable(title)),
         noscript=escape(words("noscript")),
         style="".join(_read(f"{name}.css") for name in _STYLES),
         data=data.replace("<", "\\u003c"),  # so that no name can end the element

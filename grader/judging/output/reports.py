@@ -9,7 +9,18 @@ from grader.files.storage import writing
 from grader.messages import fault
 
 if TYPE_CHECKING:
+    from grader.judging.verdict import Verdict
     from simulator.trace.events import Trace
+
+
+def verdict_page(
+    verdict: "Verdict", language: str, case: str | None = None, *, learner: str = "", back: str = ""
+) -> str:
+    """Returns the page of a verdict. `back` is a link relative to the page, such as "../index.html"."""
+    from simulator.views.html import report_page
+    from simulator.views.report import Report
+
+    return report_page(Report(verdict.trace(case), learner, back), language)
 
 
 def write_report(trace: "Trace", path: Path, language: str) -> None:

@@ -19,8 +19,9 @@ function pageHeader() {
   return element(
     "header.bar",
     {},
+    data.back && element("a", { href: data.back }, say("back")),
     element(`span.pill.${VERDICT_TONES[data.verdict]}`, {}, say(data.verdict)),
-    element("h1", {}, data.kernel),
+    element("h1", {}, data.learner && [element("bdi", {}, data.learner), " · "], data.kernel),
     element("span.muted.grow", { title: say("estimate") }, data.facts.join(" · ")),
     element("button", { title: say("theme"), "aria-label": say("theme"), onclick }, "◐"),
   );
