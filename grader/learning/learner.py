@@ -5,6 +5,7 @@ from pathlib import Path
 from grader.course.challenge import Challenge, all_challenges, find_challenge
 from grader.judging.verdict import FAILED, Verdict
 from grader.learning.progress import Progress
+from grader.learning.work import current_work
 from grader.learning.workspace import Workspace
 from grader.messages import fault
 from grader.messages.terminal import Terminal, warn
@@ -33,6 +34,9 @@ class Learner:
         if name := name or self.workspace.inside or self.progress.current:
             return find_challenge(name, self.course)
         raise fault("usage.no-current-challenge")
+
+    def work(self, challenge: Challenge) -> Path | None:
+        return current_work(self.workspace.root, challenge).path
 
     def keep_language(self, language: str) -> None:
         try:

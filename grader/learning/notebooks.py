@@ -16,10 +16,10 @@ from grader.files import storage
 from grader.files.paths import CONTENT
 from grader.learning.language import LANGUAGE_VARIABLE
 from grader.learning.statements import with_figures_inside
+from grader.learning.workspace import TOUR
 from grader.messages import catalogue, fault, languages
 from simulator.errors import KernelError
 
-TOUR = "00_tour.ipynb"
 _LOAD = "%load_ext grader"
 _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"},

@@ -1,6 +1,5 @@
 """A workspace is the folder that holds a learner's copies of the challenges, and their progress."""
 
-import contextlib
 import itertools
 import os
 import re
@@ -8,14 +7,14 @@ from pathlib import Path
 
 from grader.course.challenge import Challenge
 from grader.course.manifest import Table
-from grader.course.submission import kernel_file, read_submission
 from grader.files import storage
 from grader.messages import languages
-from simulator.errors import KernelError
 
 STATE = ".npu-dojo"
 NOTEBOOKS = "lab"  # not "notebooks", which in a checkout holds the originals
+TOUR = "00_tour.ipynb"
 SETTINGS_VERSION = 1
+_NOTEBOOK_NAME = re.compile(r"challenge[0-9]{2,}_\w+\.ipynb")
 _CHALLENGE_FOLDER = re.compile(r"challenge[0-9]{2,}")
 
 
@@ -41,7 +40,7 @@ class Workspace:
 
     @property
     def exists(self) -> bool:
-        return _is_dir(self.state)
+        return _is_dir(self.state) or _holds_notebooks(self.root / NOTEBOOKS)
 
     def folder(self, challenge: Challenge) -> Path:
         return _short(self.root / challenge.id)
@@ -52,17 +51,13 @@ class Workspace:
     def notebook(self, challenge: Challenge) -> Path:
         return _short(self.root / NOTEBOOKS) / f"{challenge.folder.name}.ipynb"
 
-    def work(self, challenge: Challenge) -> Path | None:
-        """Returns the learner's file. Of a script and a notebook, it is the one that they edited last."""
-        script, notebook = self.script(challenge), self.notebook(challenge)
-        if not script.is_file():
-            with contextlib.suppress(KernelError):  # They may have renamed it.
-                script = kernel_file(self.folder(challenge), challenge)
-        copies = [path for path in (script, notebook) if path.is_file()]
-        if len(copies) == 2:
-            edited = [path for path in copies if not is_blank(path, challenge)]
-            copies = sorted(edited, key=lambda path: -path.stat().st_mtime_ns) or copies
-        return copies[0] if copies else None
+    def history(self, challenge: Challenge) -> Path:
+        return self.state / "copies" / f"{challenge.id}.json"
+
+    def split_part(self) -> "Workspace | None":
+        """Returns the second workspace that an earlier release made if a command ran inside lab/."""
+        inner = Workspace(self.root / NOTEBOOKS)
+        return inner if _holds_notebooks(inner.root) and inner.exists else None
 
     def owns(self, path: Path, challenge: Challenge) -> bool:
         """Says whether a verdict on a path is the learner's own, and so counts towards their progress."""
@@ -93,15 +88,13 @@ class Workspace:
             storage.replace(self.state / "settings.toml", text.encode())
 
 
-def is_blank(path: Path, challenge: Challenge) -> bool:
-    """Says whether a file holds the skeleton, untouched."""
+def _holds_notebooks(folder: Path) -> bool:
+    """Tells the lab/ that `grade lab` filled from a folder that a learner happened to call so."""
     try:
-        text = read_submission(path, challenge).text
-    except KernelError:
+        names = [path.name for path in folder.iterdir()]
+    except OSError:
         return False
-    if path.suffix == ".ipynb":
-        text = text.lstrip().partition("\n")[2]
-    return any(text.strip() == challenge.skeleton(language).text.strip() for language in languages())
+    return TOUR in names or len(list(filter(_NOTEBOOK_NAME.fullmatch, names))) > 1
 
 
 def _is_dir(path: Path) -> bool:
@@ -109,4 +102,4 @@ def _is_dir(path: Path) -> bool:
 
 
 def _short(path: Path) -> Path:
-    return Path(os.path.relpath(path))
+    return path if path.is_absolute() else Path(os.path.relpath(path))

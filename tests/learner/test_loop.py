@@ -112,15 +112,6 @@ def test_commands_find_the_workspace_from_inside_its_folders(command, kernel, so
     assert not Path(".npu-dojo").exists() and not Path("challenge09").exists()
 
 
-def test_of_a_script_and_a_notebook_the_edited_one_is_graded(command, kernel, solution):
-    kernel.write_text(solution, encoding="utf-8")
-    command("lab", "--copy-only")
-    assert command(9, "--json").json["submission"] == str(kernel)
-    NOTEBOOK.write_text(NOTEBOOK.read_text(encoding="utf-8").replace("    pass", "    ..."), encoding="utf-8")
-    os.utime(kernel, (0, 0))
-    assert command(9, "--json").json["submission"] == str(NOTEBOOK)
-
-
 def test_grading_the_model_solution_is_no_progress(command, kernel, challenge09):
     assert command(9, challenge09.solution_folder).status == 0
     assert listed(command)["state"] == "started"

@@ -38,7 +38,7 @@ def run(args: Namespace) -> int:
         vendor.require_vendor(challenge.dialect)
     options = Options(language=args.lang)
     learner = Learner(args.lang, args.course)
-    path = args.path or learner.workspace.work(challenge)
+    path = args.path or learner.work(challenge)
     verdict = grade_path(challenge, path, args.seed, options)
     passed_here = verdict.passed
     if args.vendor:

@@ -66,7 +66,7 @@ def run(args: Namespace) -> int:
 def _verdict(learner: Learner, challenge: Challenge, args: Namespace) -> Verdict:
     """Uses the last attempt's inputs, so that the hint is on the fault that the learner has just seen."""
     seed, options = learner.progress.of(challenge.id).get("seed"), Options(language=args.lang)
-    verdict = grade_path(challenge, args.path or learner.workspace.work(challenge), seed, options)
+    verdict = grade_path(challenge, args.path or learner.work(challenge), seed, options)
     if verdict.status == WRONG_USAGE:
         raise KernelError(verdict.diagnostics[0])
     return verdict

@@ -23,7 +23,7 @@ def run(args: Namespace) -> int:
     commands = []
     if challenge := learner.upcoming():
         number, fields = challenge.number, {"id": challenge.id, "title": challenge.title_in(args.lang)}
-        if learner.state(challenge) == "started" and (work := learner.workspace.work(challenge)):
+        if learner.state(challenge) == "started" and (work := learner.work(challenge)):
             terminal.say("next-resume", file=str(work), **fields)
             commands = work_commands(challenge)
         else:

@@ -52,7 +52,7 @@ def run(args: Namespace) -> int:
 
 
 def _watched(path: Path | None, challenge: Challenge, learner: Learner) -> Path:
-    path = path or learner.workspace.work(challenge)
+    path = path or learner.work(challenge)
     if not path:
         raise fault("usage.not-started", id=challenge.id, number=challenge.number)
     if not path.exists():
