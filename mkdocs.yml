@@ -2,6 +2,7 @@ site_name: NPU Dojo
 site_description: Learn Ascend NPU kernel programming without the card
 strict: true
 exclude_docs: "*.py"
+hooks: [docs/lessons.py]
 validation:
   omitted_files: warn
   anchors: warn
@@ -20,6 +21,7 @@ plugins:
       separator: '[\s\u200b\-]' # Chinese words are cut apart by zero-width spaces
 
 markdown_extensions:
+  - attr_list
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -27,10 +29,11 @@ markdown_extensions:
 
 nav:
   - index.md
-  - Learning: [learning.md, course.md, viewer.md, diagnostics.md, card.md]
+  - Learning: [learning.md, course.md, viewer.md, diagnostics.md, lessons.md, card.md]
   - The chip: [machine.md, synchronisation.md, cycles.md]
   - Languages: [dialects.md, tla.md, asc.md, pypto.md]
   - Tools: [commands.md, languages.md, running.md, api.md]
   - Teaching: [authoring.md, ci.md, cohorts.md, sandbox.md]
+  - Reference: [reference/asc.md]
   - The project: [benchmarks.md, architecture.md, contributing.md]
-  - 中文: [learning.zh.md, course.zh.md, ci.zh.md, cohorts.zh.md, glossary.md]
+  - 中文: [learning.zh.md, course.zh.md, lessons.zh.md, ci.zh.md, cohorts.zh.md, glossary.md]

@@ -1,10 +1,20 @@
-"""The examples of `grade explain`. The words of each lesson are in the catalogue; the code exists once."""
+"""The examples of `grade explain` and of the manual's lessons. The words are in the catalogue."""
 
+import difflib
 from typing import NamedTuple
 
 from grader.course.scaffold import template
+from grader.judging.grading import Options, grade
+from grader.messages.terminal import Terminal
 
 _INDENT = "\n" + " " * 8
+_CONTEXT = 2  # unchanged lines shown around a change
+
+
+class ExampleLine(NamedTuple):
+    number: int
+    text: str
+    changed: bool
 
 
 class KernelExample(NamedTuple):
@@ -19,6 +29,29 @@ class KernelExample(NamedTuple):
         model = template()
         text = model.in_language(model.solution().text, language)
         return text.replace(self.mended, self.broken), text
+
+    def excerpt(self, broken: bool, language: str) -> list[ExampleLine]:
+        """Returns the lines in which one of the two kernels differs from the other, with their neighbours."""
+        lines, others = map(_code_lines, self.texts(language)[:: 1 if broken else -1])
+        matcher = difflib.SequenceMatcher(None, list(lines.values()), list(others.values()))
+        return [
+            ExampleLine(number, lines[number], tag != "equal")
+            for hunk in matcher.get_grouped_opcodes(_CONTEXT)
+            for tag, start, stop, _, _ in hunk
+            for number in list(lines)[start:stop]
+        ]
+
+    def write_diagnostic(self, terminal: Terminal) -> None:
+        """Grades the broken kernel, and writes its first diagnostic."""
+        challenge, language = template(), terminal.words.language
+        submission = challenge.solution()._replace(text=self.texts(language)[0])
+        verdict = grade(challenge, submission, 0, Options(language))
+        terminal.diagnostic(verdict.diagnostics[0]._replace(case=None), verdict.sources, lesson=False)
+
+
+def _code_lines(text: str) -> dict[int, str]:
+    lines = enumerate(text.split("\n"), 1)
+    return {number: line for number, line in lines if line.strip() and not line.strip().startswith("# ---")}
 
 
 class CommandExample(NamedTuple):

@@ -1,4 +1,4 @@
-"""Writes the support table of docs/asc.md from the names that `import asc` offers."""
+"""Writes the support table of docs/reference/asc.md from the names that `import asc` offers."""
 
 from collections import defaultdict
 
@@ -7,7 +7,7 @@ from simulator.frontends.ascendc.python.summaries import SUMMARIES
 from simulator.frontends.ascendc.semantics import library
 from tests.generated import DOCS, regenerated, table
 
-PAGE = DOCS / "asc.md"
+PAGE = DOCS / "reference/asc.md"
 OTHERS = {
     "values": "Types and compile-time values.",
     "memory": "Tensors, buffers and queues.",
