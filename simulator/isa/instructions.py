@@ -11,7 +11,7 @@ from simulator.diagnostics import Context, Location
 from simulator.isa import modes, rules
 from simulator.isa.chips import PIPES
 from simulator.isa.code import Block, View
-from simulator.isa.declarations import require
+from simulator.isa.declarations import malformed
 from simulator.isa.definition import CORES, CUBE, VECTOR, Definition, integers
 from simulator.isa.operands import Address, Element, Mask, Matrices, Padding, Repeats, Slide, TileAt
 
@@ -196,9 +196,15 @@ class Instruction:
 
     def call(self, context: Context = (), /, **operands: Any) -> "Call":
         """Returns one execution, for a stream to yield. `context` holds the loop variables around it."""
-        names = INSTRUCTIONS[self.name].operands
-        require(operands.keys() == names.keys(), f"{self.name} takes {', '.join(names) or 'no operands'}")
-        return Call(self, [operands[name] for name in names], context)
+        if self.name not in INSTRUCTIONS:
+            raise malformed("unknown instruction", self.location)
+        kinds = INSTRUCTIONS[self.name].operands
+        if operands.keys() != kinds.keys():
+            raise malformed(f"{self.name} takes {', '.join(kinds) or 'no operands'}", self.location)
+        for name, kind in kinds.items():
+            if isinstance(kind, type) and not isinstance(operands[name], kind):
+                raise malformed(f"{name} of {self.name} is no {kind.__name__}", self.location)
+        return Call(self, [operands[name] for name in kinds], context)
 
 
 class Call(NamedTuple):

@@ -131,6 +131,10 @@ def test_a_hang_is_explained_without_claiming_that_no_line_sets_the_flag():
         (instruction("barrier", 9), {}, "barrier has the wrong attributes"),
         (instruction("barrier", 9, pipe="NONE"), {}, "barrier has the wrong attributes"),
         (instruction("set_flag", 9), {"flag": 3}, "set_flag names nothing"),
+        (instruction("set_flags", 9), {"flag": 0}, "unknown instruction"),
+        (instruction("set_flag", 9), {}, "set_flag takes flag"),
+        (instruction("load", 9, view=VIEWS[X]), {"src": Address(X)}, "src of load is no Element"),
+        (instruction("load", 9, view=VIEWS[X]), {"src": [X, 0, 0]}, "src of load is no Element"),
     ],
 )
 def test_an_instruction_that_breaks_a_rule_is_refused_at_its_line(wrong, operands, reason):
