@@ -180,6 +180,8 @@ class _Writer:
         if op.results:
             self.emit(indent, f"v{op.results[0]} = {call}")
             self.note_loads(indent, op)
+            if op.attrs.get("pipe") == "SCALAR":  # It may have to wait, as when it takes from a queue.
+                self.emit(indent, "if core.scalar.queue: yield")
         else:
             self.emit(indent, call)
             self.emit(indent, "if core.backlog and core.must_pause(): yield")

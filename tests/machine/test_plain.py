@@ -9,6 +9,10 @@ import pytest
 
 from grader.course.challenge import all_challenges
 from simulator.compiler.execution import run
+from simulator.compiler.ir.program import Program
+from simulator.compiler.ir.verify import verify
+from simulator.isa.code import Block, Op, View
+from simulator.isa.declarations import Buffer, CrossFlag
 from simulator.machine import GlobalTensor
 from tests.machine.kernels import keys, launch, launches_of, outcome, staged
 
@@ -83,6 +87,32 @@ def test_generated_scalar_code_does_what_the_interpreter_does():
             trace = launch(program, {"x": x, "y": y}, plain=plain)
             outcomes.append((y.tolist(), outcome(trace)))
         assert outcomes[0] == outcomes[1] and any(outcomes[0][0]), body
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_the_scalar_unit_stops_at_a_wait_that_has_a_result(plain):
+    """It takes a buffer out of a queue that is held up by a flag which nobody sets."""
+
+    def op(name, args=(), results=(), body=None, /, **attrs):
+        return Op(name, [*args], [*results], attrs, [Block([], body, [])] if body else [], ())
+
+    zero, one, offset, queue, filled, taken = range(6)
+    ops = [
+        op("queue_new", [], [queue], name="q", space="ub", depth=1, filler="MTE2", user="SCALAR"),
+        op("queue_init", [queue, one, one]),
+        op("queue_alloc", [queue], [filled], pipe="MTE2"),
+        op("cross_wait", [zero], pipe="MTE2", peer=None),
+        op("queue_enque", [queue, filled], pipe="MTE2", tile="t"),
+        op("queue_deque", [queue], [taken], pipe="SCALAR"),
+        op("store", [zero, offset, zero, one], view=View("y", "gm", "i32", "RowMajor")),
+    ]
+    types, constants = ["i32", "i32", "i64", "i32", "i32", "i32"], {zero: 0, one: 1, offset: 0}
+    tables = [Buffer("y", "gm", "argument")], [], [], [CrossFlag("never", 0)]
+    body = Block([], [op("on_core", [], [], ops, core="vector")], [])
+    verify(program := Program("waits", "asc", "atlas_a2", types, constants, [], *tables, body))
+    y = np.zeros(8, np.int32)
+    assert launch(program, {"y": y}, plain=plain).diagnostics[0].code == "deadlock"
+    assert not y.any()
 
 
 RUNNING = """
