@@ -49,7 +49,7 @@ def tab(browser):
         ("deadlock", "lessons/#deadlock", "A wait stops its pipe"),
         ("死锁", "lessons.zh/#deadlock", "会阻塞所在的流水"),
         ("misaligned", "lessons/#misaligned", "multiple of 32 bytes"),
-        ("数据竞争", "lessons.zh/#race", "所有流水是并行的"),
+        ("数据竞争", "lessons.zh/#race", "数值正确也不能通过"),
         ("越界", "lessons.zh/#out-of-bounds", "张量只是视图"),
     ],
 )
