@@ -17,26 +17,37 @@ from grader.messages import catalogue
 from simulator.frontends.host.names import MODULES
 
 _MARK = "npu-dojo: generated."
+# In a kernel, `range` gives run-time numbers, which have methods that a Python int lacks.
+_BUILTINS = """\
+from collections.abc import Sequence
+from typing import Any
+class range(Sequence[Any], Any):
+    def __init__(self, *bounds: Any) -> None: ...
+"""
 
 
 def write_editor_files(root: Path, language: str) -> None:
     """Writes the stubs and Pyright's settings. A file without our mark is the learner's, and stays."""
-    from grader.learning.stubs import stub_of
+    from grader.learning.stubs import stubs_of
 
     heading = f"{_MARK} {catalogue(language).term('editor-generated')} {_stamp()}"
-    files = {
-        _stub_path(module): f"# {heading}\n# type: ignore\n{stub_of(module)}" for module in kernel_modules()
-    }
+    packages = [module for module in kernel_modules() if "." not in module]
+    stubs = {path: text for package in packages for path, text in stubs_of(package).items()}
+    files = {}
     # Our settings would override those in a pyproject.toml, or from a home folder reach every project below.
     if not (root / "pyproject.toml").exists() and root.resolve() != Path.home().resolve():
         settings = {
             "extraPaths": [str(PACKAGE.parent)],  # The editor may be using another Python.
             "reportMissingModuleSource": False,
             "reportInvalidTypeForm": False,  # PyPTO's annotations are calls.
-            # Kernels are compiled and not run, so Python's typing rules would raise false alarms.
+            # Kernels are compiled and not run, so most of Python's typing rules would raise false alarms.
             "typeCheckingMode": "off",
+            "reportAttributeAccessIssue": "warning",  # a misspelt function, method or constant
+            "reportCallIssue": "warning",  # a misspelt keyword, or a missing argument
         }
+        stubs[Path("__builtins__.pyi")] = _BUILTINS
         files[Path("pyrightconfig.json")] = f"// {heading}\n{json.dumps(settings, indent=2)}\n"
+    files |= {"typings" / path: f"# {heading}\n# type: ignore\n{text}" for path, text in stubs.items()}
     for name, text in files.items():
         path, data = root / name, text.encode()
         if not storage.create(path, data) and path.is_file():
@@ -62,13 +73,14 @@ def _stub_path(module: str) -> Path:
 
 @cache
 def _stamp() -> str:
-    """Identifies the simulator's source by its paths and sizes. Reading it would slow every command."""
+    """Identifies the source of the stubs by its paths and sizes. Reading it would slow every command."""
     files = [
         (folder, name, os.path.getsize(f"{folder}/{name}"))  # noqa: PTH202 (Path is several times slower)
         for folder, _, names in os.walk(PACKAGE.parent / "simulator")
         for name in names
         if name.endswith(".py") and not name.startswith(".")
     ]
+    files.append(("", "", Path(__file__).with_name("stubs.py").stat().st_size))
     return f"[{zlib.crc32(ascii(sorted(files)).encode()):08x}]"
 
 

@@ -1,7 +1,7 @@
 """Tensors: views of a buffer, with the members that a kernel uses."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Scalar, as_value
@@ -10,7 +10,7 @@ from simulator.frontends.tla import layout as shapes
 from simulator.frontends.tla.layout import Geometry
 from simulator.frontends.tla.numeric import TYPES, Numeric, as_index, literal, require_type, type_name
 from simulator.frontends.tla.operands import TensorBase, address_of, base_of, view_of
-from simulator.frontends.tla.params import LoadParams, StoreParams
+from simulator.frontends.tla.params import LoadParams, MaskLoadParams, StoreParams
 from simulator.frontends.tla.pointer import Pointer
 from simulator.frontends.tla.registers import MaskSSA, VectorSSA
 from simulator.frontends.tla.spaces import AddressSpace
@@ -68,6 +68,12 @@ class Tensor(TensorBase):
     @property
     def memspace(self) -> AddressSpace:
         return self._pointer.memspace
+
+    @overload
+    def load(self, params: MaskLoadParams) -> MaskSSA: ...  # type: ignore[overload-overlap]
+
+    @overload  # With `DIST_DINTLV_B32` it is a pair of registers, which the type of `params` does not show.
+    def load(self, params: LoadParams | None = None) -> VectorSSA: ...
 
     def load(self, params: LoadParams | None = None) -> Any:
         """Loads a vector register (256 bytes) from this UB tile. Only inside `tla.vec.func`."""

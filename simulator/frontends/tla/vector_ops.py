@@ -1,7 +1,7 @@
 """The ops of a `vec.func`. With `mask=`, the lanes that it leaves out become zero."""
 
 import builtins
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Number, as_value
@@ -36,6 +36,9 @@ from simulator.frontends.tla.tensor import Tensor
 from simulator.isa import dtypes
 from simulator.isa.modes import COMPARISONS, MASK_PATTERNS
 
+Lanes = TypeVar("Lanes", VectorSSA, Numeric)  # a register in a SIMD function, a scalar in a SIMT function
+Bits = TypeVar("Bits", VectorSSA, MaskSSA)
+
 _FLOATS = {"f16", "f32"}
 _INTEGERS = {"i8", "i16", "i32"}
 _ANY = dtypes.BITS
@@ -63,9 +66,25 @@ def div(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> VectorSSA
     return arithmetic("div", lhs, rhs, mask)
 
 
+@overload
+def max(lhs: Numeric | float, rhs: Numeric | float) -> Numeric: ...  # type: ignore[overload-overlap]
+
+
+@overload
+def max(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> VectorSSA: ...
+
+
 def max(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> Any:
     """Takes the larger of each pair of lanes, or of two scalars in a SIMT function."""
     return _min_or_max("max", lhs, rhs, mask)
+
+
+@overload
+def min(lhs: Numeric | float, rhs: Numeric | float) -> Numeric: ...  # type: ignore[overload-overlap]
+
+
+@overload
+def min(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> VectorSSA: ...
 
 
 def min(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> Any:
@@ -73,22 +92,22 @@ def min(lhs: Operand, rhs: Operand, *, mask: MaskSSA | None = None) -> Any:
     return _min_or_max("min", lhs, rhs, mask)
 
 
-def exp(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
+def exp(operand: Lanes, *, mask: MaskSSA | None = None) -> Lanes:
     """Raises e to each lane, or to a scalar in a SIMT function."""
     return _unary("exp", operand, mask, _FLOATS)
 
 
-def log(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
+def log(operand: Lanes, *, mask: MaskSSA | None = None) -> Lanes:
     """Takes the natural logarithm of each lane, or of a scalar in a SIMT function."""
     return _unary("log", operand, mask, _FLOATS)
 
 
-def sqrt(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
+def sqrt(operand: Lanes, *, mask: MaskSSA | None = None) -> Lanes:
     """Takes the square root of each lane, or of a scalar in a SIMT function."""
     return _unary("sqrt", operand, mask, _FLOATS)
 
 
-def abs(operand: Operand, *, mask: MaskSSA | None = None) -> Any:
+def abs(operand: Lanes, *, mask: MaskSSA | None = None) -> Lanes:
     """Drops the sign of each lane, or of a float in a SIMT function."""
     return _unary("abs", operand, mask, _FLOATS | _INTEGERS)
 
@@ -111,7 +130,15 @@ def cmp(lhs: VectorSSA, rhs: Operand, mode: str, *, mask: MaskSSA | None = None)
     return MaskSSA(result if mask is None else state().compute("vand", [result, active], active.type))
 
 
-def where(mask: MaskSSA | Bool, x: Operand, y: Operand) -> Any:
+@overload
+def where(mask: MaskSSA, x: Operand, y: Operand) -> VectorSSA: ...
+
+
+@overload
+def where(mask: Numeric | bool, x: Operand, y: Operand) -> Numeric: ...
+
+
+def where(mask: MaskSSA | Numeric | bool, x: Operand, y: Operand) -> Any:
     """Takes `x` where the mask is set and `y` elsewhere. In a SIMT function all three are scalars."""
     function = "tla.where"
     if state().place == "simt":
@@ -202,22 +229,22 @@ def shift_right(source: VectorSSA, shift: Operand, *, mask: MaskSSA | None = Non
     return _shift("tla.shift_right", "vshr", source, shift, mask)
 
 
-def bitwise_and(src0_reg: Any, src1_reg: Any, *, mask: MaskSSA | None = None) -> Any:
+def bitwise_and(src0_reg: Bits, src1_reg: Bits, *, mask: MaskSSA | None = None) -> Bits:
     """Keeps the bits that are set in both of two vectors, or of two masks."""
     return _bitwise("and", [src0_reg, src1_reg], mask)
 
 
-def bitwise_or(src0_reg: Any, src1_reg: Any, *, mask: MaskSSA | None = None) -> Any:
+def bitwise_or(src0_reg: Bits, src1_reg: Bits, *, mask: MaskSSA | None = None) -> Bits:
     """Keeps the bits that are set in either of two vectors, or of two masks."""
     return _bitwise("or", [src0_reg, src1_reg], mask)
 
 
-def bitwise_xor(src0_reg: Any, src1_reg: Any, *, mask: MaskSSA | None = None) -> Any:
+def bitwise_xor(src0_reg: Bits, src1_reg: Bits, *, mask: MaskSSA | None = None) -> Bits:
     """Keeps the bits in which two vectors, or two masks, differ."""
     return _bitwise("xor", [src0_reg, src1_reg], mask)
 
 
-def bitwise_not(operand: Any, *, mask: MaskSSA | None = None) -> Any:
+def bitwise_not(operand: Bits, *, mask: MaskSSA | None = None) -> Bits:
     """Flips every bit of a vector or a mask."""
     return _bitwise("not", [operand], mask)
 
