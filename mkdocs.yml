@@ -31,9 +31,9 @@ nav:
   - index.md
   - Learning: [learning.md, course.md, viewer.md, diagnostics.md, lessons.md, card.md]
   - The chip: [machine.md, synchronisation.md, cycles.md]
-  - Languages: [dialects.md, tla.md, asc.md, pypto.md]
-  - Tools: [commands.md, languages.md, running.md, api.md]
+  - Kernel languages: [dialects.md, tla.md, distributions.md, asc.md, pypto.md]
+  - Tools: [commands.md, editor.md, languages.md, running.md, api.md]
   - Teaching: [authoring.md, ci.md, cohorts.md, sandbox.md]
-  - Reference: [reference/asc.md]
+  - Reference: [reference/tla.md, reference/asc.md, reference/pypto.md]
   - The project: [benchmarks.md, architecture.md, contributing.md]
-  - 中文: [learning.zh.md, course.zh.md, lessons.zh.md, ci.zh.md, cohorts.zh.md, glossary.md]
+  - 中文: [learning.zh.md, course.zh.md, lessons.zh.md, distributions.zh.md, editor.zh.md, ci.zh.md, cohorts.zh.md, glossary.md]

@@ -1,4 +1,4 @@
-"""Writes the support table of docs/pypto.md from the names that `import pypto` offers."""
+"""Writes the support table of docs/reference/pypto.md from the names that `import pypto` offers."""
 
 from importlib import import_module
 
@@ -7,7 +7,7 @@ from simulator.frontends.pypto.methods import METHODS
 from simulator.frontends.pypto.tensor import Tensor
 from tests.generated import DOCS, regenerated, table
 
-PAGE = DOCS / "pypto.md"
+PAGE = DOCS / "reference/pypto.md"
 GROUPS = {
     "Tensors": ["tensor", "shaping"],
     "Indices and order": ["indexing", "sorting"],

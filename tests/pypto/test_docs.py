@@ -7,11 +7,12 @@ import sys
 
 import pytest
 
+from tests.generated import DOCS
 from tests.pypto.support_table import PAGE, page
 
 
 def scripts(name):
-    return re.findall(r"(?s)```python\n(.*?)```", PAGE.with_name(name).read_text(encoding="utf-8"))
+    return re.findall(r"(?s)```python\n(.*?)```", (DOCS / name).read_text(encoding="utf-8"))
 
 
 def traced(text, folder):
@@ -20,7 +21,7 @@ def traced(text, folder):
     script, trace = folder / "script.py", folder / "trace.json"
     script.write_text(text, encoding="utf-8")
     command = [sys.executable, "-m", "grader", "run", "--trace", trace, script]
-    done = subprocess.run(command, cwd=PAGE.parents[1], capture_output=True, encoding="utf-8")
+    done = subprocess.run(command, cwd=DOCS.parent, capture_output=True, encoding="utf-8")
     assert done.returncode == 0 and "warning" not in done.stderr, done.stderr
     return [event.get("cat") for event in json.loads(trace.read_bytes())["traceEvents"]].count("work")
 

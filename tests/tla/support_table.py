@@ -1,4 +1,4 @@
-"""Writes the support tables of docs/tla.md."""
+"""Writes the support tables of docs/reference/tla.md."""
 
 from simulator.compiler.ir.ops import OPS
 from simulator.errors import KernelError
@@ -12,7 +12,7 @@ from simulator.isa.rules import mmad_accumulator
 from tests.generated import DOCS, regenerated, table
 from tests.tla.harness import compiled, source
 
-PAGE = DOCS / "tla.md"
+PAGE = DOCS / "reference/tla.md"
 _LANES = {
     "i8": "Int8",
     "i16": "Int16",
@@ -78,7 +78,7 @@ def _types(dtypes):
 
 
 def _table(title, head, rows):
-    return f"### {title}\n\n{table(head, rows)}"
+    return f"## {title}\n\n{table(head, rows)}"
 
 
 def _grouped(pairs):

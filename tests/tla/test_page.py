@@ -1,4 +1,4 @@
-"""docs/tla.md says what the code does."""
+"""docs/tla.md and its reference say what the code does."""
 
 import re
 
@@ -6,20 +6,21 @@ import numpy as np
 
 from simulator.frontends import tla
 from simulator.frontends.host.launching import launch
+from tests.generated import DOCS
 from tests.tla.harness import compiled, integers, same, spec_of
 from tests.tla.support_table import PAGE, page
 
-TEXT = PAGE.read_text(encoding="utf-8")
+TEXT, TABLES = (each.read_text(encoding="utf-8") for each in (DOCS / "tla.md", PAGE))
 
 
 def test_the_support_tables_are_current():
-    assert "| GM → UB |" in TEXT
-    assert page() == TEXT, "run: python -m tests.tla.support_table"
+    assert "| GM → UB |" in TABLES
+    assert page() == TABLES, "run: python -m tests.tla.support_table"
 
 
 def test_every_public_function_is_mentioned():
     functions = [name for name in tla.__all__ if name.islower() and not name.startswith("_")]
-    assert not [name for name in functions if not re.search(rf"[`.]{name}\b", TEXT)]
+    assert not [name for name in functions if not re.search(rf"[`.]{name}\b", TEXT + TABLES)]
 
 
 def test_the_example_doubles_its_input():
