@@ -31,7 +31,7 @@ def _lacking(reason):
 def pytest_collection_modifyitems(items):
     """A test is slow if it starts a browser, or loads PyTorch or a vendor's compiler."""
     for item in items:
-        if {"browser", "vendor"} & set(item.fixturenames) or item.get_closest_marker("needs"):
+        if {"browser", "firefox", "vendor"} & set(item.fixturenames) or item.get_closest_marker("needs"):
             item.add_marker("slow")
 
 
@@ -64,6 +64,18 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=executable)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    """A tab of headless Firefox."""
+    executable = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not executable:
+        _lacking("Firefox is not on the PATH (on Debian: apt-get install firefox-esr)")
+    from tests.views.firefox import firefox_tab
+
+    with firefox_tab(executable, tmp_path_factory.mktemp("firefox")) as tab:
+        yield tab
 
 
 @pytest.fixture(scope="session")

@@ -59,13 +59,13 @@ def main() -> None:
     with sync_playwright() as playwright, TemporaryDirectory() as scratch:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         if len(sys.argv) == 1:
-            for name, height in (("race", 720), ("pass", 930)):
+            for name, height in (("race", 930), ("pass", 930)):
                 shoot(browser, report(name, Path(scratch)), HERE / f"{name}.png", 1360, False, height)
-            shoot(browser, report("race", Path(scratch), "zh"), HERE / "race.zh.png", 1360, False, 720)
+            shoot(browser, report("race", Path(scratch), "zh"), HERE / "race.zh.png", 1360, False, 930)
             return
         for name in MISTAKES:
             page = report(name, Path(scratch))
-            for width, dark in product((1440, 860), (False, True)):
+            for width, dark in product((1366, 400), (False, True)):
                 picture = Path(sys.argv[1]) / f"{name}-{width}-{'dark' if dark else 'light'}.png"
                 shoot(browser, page, picture, width, dark)
 

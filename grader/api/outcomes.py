@@ -8,14 +8,15 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.judging.output.reports import write_report, write_trace
-from grader.judging.output.summary import show_verdict
+from grader.judging.output.reports import draw_report, write_trace
+from grader.judging.output.summary import MOST_DIAGNOSTICS, show_verdict
 from grader.judging.verdict import Verdict, diagnostic_json
 from grader.messages import catalogue
 from grader.messages.terminal import Terminal
 
 if TYPE_CHECKING:
     from simulator.trace.events import Trace
+    from simulator.views.report import Report
 
 __all__ = ["Graded", "Simulated"]
 
@@ -49,7 +50,7 @@ class _Outcome(ABC):
         if Path(path).suffix.lower() == ".json":
             write_trace(self._trace, Path(path), self._language)
         else:
-            write_report(self._trace, Path(path), self._language)
+            draw_report(self._report(), Path(path), self._language)
 
     def __bool__(self) -> bool:
         """So that `assert grade(...)` can fail."""
@@ -59,12 +60,15 @@ class _Outcome(ABC):
         return self._text(colour=False)
 
     def _repr_html_(self) -> str:
-        from simulator.views.notebook import embed
+        from simulator.views.notebook import embed_report
 
         text = _STYLED.sub(_span, escape(self._text(colour=True), quote=False))
         text = _WIDE.sub(_TWO_CELLS, text)
         style = "margin:0 0 1em;line-height:1.35;white-space:pre-wrap;background:none"
-        viewer = embed(self._trace, self._language) if self._trace.events else ""
+        report = self._report()
+        errors = [each for each in report.diagnostics if each.code != "todo-open"]
+        adds_to_text = any(case.trace.events for case in report.cases) or len(errors) >= MOST_DIAGNOSTICS
+        viewer = embed_report(report, self._language) if adds_to_text else ""
         # The classes keep MathJax away from dollar signs in a learner's text.
         return f'<div class="tex2jax_ignore mathjax_ignore"><pre style="{style}">{text}</pre>{viewer}</div>'
 
@@ -78,13 +82,16 @@ class _Outcome(ABC):
     @abstractmethod
     def _write(self, terminal: Terminal) -> None: ...
 
+    @abstractmethod
+    def _report(self) -> "Report": ...
+
 
 class Graded(_Outcome):
     """A verdict on a submission."""
 
     def __init__(self, verdict: Verdict, language: str, case: str | None = None) -> None:
         super().__init__(verdict.trace(case), language)
-        self._verdict = verdict
+        self._verdict, self._case = verdict, case
         self.passed, self.cycles = verdict.passed, verdict.cycles
         self.diagnostics = self.to_json()["diagnostics"]
         self.todos: dict[int, str] = {todo.number: todo.state for todo in verdict.todos}
@@ -95,6 +102,11 @@ class Graded(_Outcome):
 
     def _write(self, terminal: Terminal) -> None:
         show_verdict(self._verdict, terminal, timeline=False)
+
+    def _report(self) -> "Report":
+        from grader.judging.output.whole import whole_report
+
+        return whole_report(self._verdict, self._language, self._case)
 
 
 class Simulated(_Outcome):
@@ -112,6 +124,11 @@ class Simulated(_Outcome):
         state, style = ("clean", "green") if self.passed else ("stopped", "red")
         text = terminal.words.term(f"simulated-{state}", kernel=self._trace.kernel, cycles=self.cycles)
         terminal.paragraph(text, f"{terminal.words.term(f'simulated-{state}-label')} ", style)
+
+    def _report(self) -> "Report":
+        from simulator.views.report import of_launch
+
+        return of_launch(self._trace, self._language)
 
 
 def _span(match: re.Match[str]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from simulator.isa.footprint import Footprint
 from simulator.trace.events import Comparison, Trace
 
-_LONGEST_SIDE = 256
+LONGEST_SIDE = 256
 _MOST_TILES = 1024
 
 
@@ -31,12 +31,12 @@ class Heatmap(NamedTuple):
     tiles: list[Tile]  # empty if there are too many to draw
 
 
-def heatmap(trace: Trace, comparison: Comparison) -> Heatmap:
+def heatmap(trace: Trace, comparison: Comparison, side: int = LONGEST_SIDE) -> Heatmap:
     shape, size = comparison.wrong.shape, comparison.wrong.size
     is_matrix = len(shape) > 1 and 1 < shape[-1] < size
     columns = shape[-1] if is_matrix else min(size, max(16, 1 << isqrt(size).bit_length()))
     rows = ceil(size / columns)
-    tall, wide = ceil(rows / _LONGEST_SIDE), ceil(columns / _LONGEST_SIDE)
+    tall, wide = ceil(rows / side), ceil(columns / side)
     elements = np.add.outer(np.arange(0, rows, tall) * columns, np.arange(0, columns, wide))
     elements[elements >= size] = -1
     wrong = np.flatnonzero(comparison.wrong)

@@ -1,42 +1,48 @@
 """The viewer: one page that holds its data, style and script, and asks the network for nothing."""
 
-import json
 import re
 from functools import cache
 from html import escape
 from pathlib import Path
 from string import Template
-from urllib.parse import quote
 
 from simulator.trace.events import Trace
-from simulator.views.payload import payload
-from simulator.views.report import Report
+from simulator.views.page_data import page_data
+from simulator.views.report import Report, of_launch
 from simulator.views.words import Words, printable
 
 __all__ = ["page"]
 
 _WEB = Path(__file__).parent / "web"
-_STYLES = ("palette", "page", "faults", "timeline", "memory", "heatmaps", "fractals", "source", "widths")
+_STYLES = (
+    "palette",
+    "page",
+    "verdict",
+    "faults",
+    "timeline",
+    "memory",
+    "heatmaps",
+    "fractals",
+    "source",
+    "selection",
+    "widths",
+)
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 
 
 def page(trace: Trace, language: str = "en") -> str:
     """Returns the page. Save it as UTF-8."""
-    return report_page(Report(trace), language)
+    return report_page(of_launch(trace, language), language)
 
 
 def report_page(report: Report, language: str) -> str:
-    words, trace = Words(language), report.trace
-    # Quoting leaves no colon, so the link cannot name a scheme such as `javascript:`.
-    extra = {"learner": report.learner, "back": quote(report.back, safe="/#%").lstrip("/")}
-    data = json.dumps(payload(trace, words) | extra, separators=(",", ":"), default=int)
-    title = " · ".join(filter(None, (report.learner, words("title", kernel=trace.kernel))))
+    words = Words(language)
     return Template(_read("page.html")).substitute(
         language=escape(language),
-        title=escape(printable(title)),
+        title=escape(printable(report.title(words))),
         noscript=escape(words("noscript")),
         style="".join(_read(f"{name}.css") for name in _STYLES),
-        data=data.replace("<", "\\u003c"),  # so that no name can end the element
+        data=page_data(report, words).replace("<", "\\u003c"),  # so that no name can end the element
         script=_script("main.js"),
     )
 

@@ -4,8 +4,9 @@ from base64 import b64encode
 from html import escape
 
 from simulator.trace.events import Trace
-from simulator.views.html import page
-from simulator.views.svg import picture
+from simulator.views.html import report_page
+from simulator.views.report import Report, of_launch
+from simulator.views.svg import report_picture
 from simulator.views.words import Words, printable
 
 __all__ = ["embed"]
@@ -39,10 +40,14 @@ def embed(trace: Trace, language: str = "en") -> str:
     notebook, as do sites that render saved ones, and there the SVG stays. It has to be in this HTML:
     Jupyter would not fall back on an `image/svg+xml` output, which it counts as unsafe.
     """
-    title = escape(printable(Words(language)("title", kernel=trace.kernel)))
-    still = b64encode(picture(trace, language).encode()).decode()
+    return embed_report(of_launch(trace, language), language)
+
+
+def embed_report(report: Report, language: str) -> str:
+    title = escape(printable(report.title(Words(language))))
+    still = b64encode(report_picture(report, language).encode()).decode()
     # Single quotes around the attribute avoid escaping the many double quotes of the page's data.
-    source = page(trace, language).replace("&", "&amp;").replace("'", "&#39;").replace("<", "&lt;")
+    source = report_page(report, language).replace("&", "&amp;").replace("'", "&#39;").replace("<", "&lt;")
     return (
         f'<div><img alt="{title}" style="max-width:100%" src="data:image/svg+xml;base64,{still}">'
         f'<iframe title="{title}" sandbox="allow-scripts" onload="{escape(_ON_LOAD)}" '

@@ -1,22 +1,31 @@
-"""Everything that the page's script draws, as plain data. Events are stored by column, to stay small."""
+"""What the page's script draws of one case, as plain data. Events are stored by column, to stay small."""
 
 from base64 import b64encode
 from collections.abc import Hashable
-from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.diagnostics import NO_VERDICT, Diagnostic, Location
+from simulator.diagnostics import Diagnostic, Location
 from simulator.trace.events import Allocation, Comparison, Event, Trace
 from simulator.views import insight, lanes, occupancy
 from simulator.views.fractals import fractal_data
-from simulator.views.heatmap import heatmap
+from simulator.views.heatmap import LONGEST_SIDE, heatmap
+from simulator.views.report import Report
+from simulator.views.shared_bytes import shared_bytes
 from simulator.views.words import Words, core_kind
 
-MOST_EVENTS = 100_000
 _MOST_PRINTS = 200
 Data = dict[str, Any]
+
+
+class Detail(NamedTuple):
+    events: int
+    heatmap_side: int
+    fractals: bool
+
+
+FULL, BRIEF = Detail(100_000, LONGEST_SIDE, True), Detail(5_000, 64, False)
 
 
 class _Table(dict[Any, int]):
@@ -27,25 +36,25 @@ class _Table(dict[Any, int]):
         return self[value]
 
 
-def payload(trace: Trace, words: Words) -> Data:
-    return _Builder(trace, words).build()
+def payload(report: Report, trace: Trace, words: Words, detail: Detail) -> Data:
+    return _Builder(report, trace, words, detail).build()
 
 
-def _shown_events(trace: Trace) -> list[Event]:
+def _shown_events(trace: Trace, most: int) -> list[Event]:
     """Keeps the opening block first, each block from its start, and whatever a diagnostic points at."""
-    if len(trace.events) <= MOST_EVENTS:
+    if len(trace.events) <= most:
         return trace.events
     opening = lanes.opening_block(trace)
     ranks = [-1 if lane.block == opening else lane.block for lane in trace.lanes]
-    kept = sorted(trace.events, key=lambda event: (ranks[event.lane], event.start))[:MOST_EVENTS]
+    kept = sorted(trace.events, key=lambda event: (ranks[event.lane], event.start))[:most]
     kept += [event for diagnostic in trace.diagnostics for event in lanes.fault_events(trace, diagnostic)]
     return [trace.events[index] for index in sorted({event.index for event in kept})]
 
 
 class _Builder:
-    def __init__(self, trace: Trace, words: Words) -> None:
-        self.trace, self.words = trace, words
-        self.events = _shown_events(trace)
+    def __init__(self, report: Report, trace: Trace, words: Words, detail: Detail) -> None:
+        self.report, self.trace, self.words, self.detail = report, trace, words, detail
+        self.events = _shown_events(trace, detail.events)
         self.ids = {event.index: position for position, event in enumerate(self.events)}
         self.files = {name: position for position, name in enumerate(trace.sources)}
         self.allocations = _Table()
@@ -57,11 +66,9 @@ class _Builder:
         opening = lanes.opening_block(trace)
         total = len(trace.events) + trace.dropped_events
         data = {
-            "words": words.table,
-            "kernel": trace.kernel,
-            "verdict": _verdict(trace),
             "facts": words.facts(trace),
-            "cut": words("cut", shown=len(self.events), total=total) if total > len(self.events) else "",
+            "cycles": words.cycles(trace),
+            "cut": self.cut(total),
             "lanes": [lane._asdict() for lane in trace.lanes],
             "blocks": [self.block(block) for block in blocks if block.cores],
             "memories": {number: list(map(self.memory, own)) for number, own in memories.items()},
@@ -70,23 +77,23 @@ class _Builder:
             "critical": self.known(lanes.critical_path(trace))
             if trace.cycles and total == len(self.events)
             else [],
-            "faults": [self.fault(diagnostic, diagnostic.severity) for diagnostic in trace.diagnostics],
+            **self.faults(),
             "insight": self.insight(),
             "comparisons": [self.comparison(each) for each in trace.comparisons if each.wrong.size],
-            "fractals": fractal_data(trace, words),
+            "fractals": fractal_data(trace, words) if self.detail.fractals else [],
             "printed": [(line.core, line.text) for line in trace.printed[:_MOST_PRINTS]],
             "unprinted": max(len(trace.printed) - _MOST_PRINTS, 0),
-            # A Windows path object splits at either kind of slash.
-            "files": [
-                {"name": PureWindowsPath(name).name, "text": text} for name, text in trace.sources.items()
-            ],
         }
-        if trace.comparisons:
-            told = {diagnostic.identity() for diagnostic in trace.diagnostics}
-            data["faults"] += [
-                self.fault(each, "suspect") for each in trace.suspects if each.identity() not in told
-            ]
         return data | {"allocations": list(map(self.allocation, self.allocations))}
+
+    def cut(self, total: int) -> str:
+        """Says what the page leaves out."""
+        if total > len(self.events):
+            key = "cut" if self.detail == FULL else "cut-case"
+            return self.words(key, shown=len(self.events), total=total, name=self.trace.case)
+        if self.trace.rearrangements and not self.detail.fractals:
+            return self.words("cut-fractals", name=self.trace.case)
+        return ""
 
     def known(self, events: list[Event]) -> list[int]:
         return [self.ids[event.index] for event in events if event.index in self.ids]
@@ -117,8 +124,8 @@ class _Builder:
             site = sites[event.kind, event.label, event.location, inner, event.stuck, lanes.role(event)]
             examples.setdefault(site, event)
             touched = tuple(
-                (self.allocations[each.allocation], each.footprint.start, each.footprint.stop, each.writes)
-                for each in event.accesses
+                (self.allocations[allocation], area.start, area.stop, writes, area.size())
+                for allocation, area, writes, *_ in event.accesses
             )
             columns["site"].append(site)
             columns["context"].append(contexts[event.context])
@@ -183,20 +190,46 @@ class _Builder:
             ],
         }
 
-    def fault(self, diagnostic: Diagnostic, severity: str) -> Data:
-        catalogue = self.words.catalogue
-        events = lanes.fault_events(self.trace, diagnostic)
+    def faults(self) -> Data:
+        """Lists the report's diagnostics, in the same order for every case, and then this case's others."""
+        trace, names = self.trace, [case.trace.case for case in self.report.cases]
+        own = {diagnostic.identity(): diagnostic for diagnostic in trace.diagnostics}
+        faults, opens = [], None
+        for diagnostic in self.report.diagnostics:
+            is_ours = diagnostic.case == trace.case or diagnostic.case not in names
+            if not is_ours and diagnostic.identity() not in own:
+                elsewhere = diagnostic._replace(events=(), span=None)
+                faults.append(self.fault(elsewhere, []) | {"elsewhere": names.index(diagnostic.case or "")})
+                continue
+            if opens is None or (is_ours and diagnostic is self.report.lead):
+                opens = len(faults)
+            faults.append(self.own_fault(diagnostic if is_ours else own[diagnostic.identity()]))
+        told = {diagnostic.identity() for diagnostic in self.report.diagnostics}
+        others = [each for identity, each in own.items() if identity not in told]
+        if trace.comparisons:
+            others += [
+                each._replace(severity="suspect") for each in trace.suspects if each.identity() not in own
+            ]
+        if opens is None and others:
+            opens = len(faults)
+        return {"faults": faults + list(map(self.own_fault, others)), "opens": opens}
+
+    def own_fault(self, diagnostic: Diagnostic) -> Data:
+        return self.fault(diagnostic, lanes.fault_events(self.trace, diagnostic))
+
+    def fault(self, diagnostic: Diagnostic, events: list[Event]) -> Data:
+        catalogue, span = self.words.catalogue, self.span(diagnostic, events)
         places = [(note.location, catalogue.note(note)) for note in diagnostic.notes if note.location]
         if diagnostic.location and diagnostic.location not in dict(places):
             places.insert(0, (diagnostic.location, ""))
         remarks = [catalogue.note(note) for note in diagnostic.notes if not note.location]
-        remarks.append(catalogue.repeats(diagnostic))
+        remarks += [span["remark"] if span else "", catalogue.repeats(diagnostic)]
         if any(index >= len(self.trace.events) for index in diagnostic.events):
             remarks.append(self.words("fault-past-cut"))
         badges = _badges([location for location, _ in places], events)
         return {
             "code": diagnostic.code,
-            "severity": severity,
+            "severity": diagnostic.severity,
             "cycle": diagnostic.key == "deadlock.cycle",
             "message": catalogue.message(diagnostic),
             "help": catalogue.help(diagnostic),
@@ -208,7 +241,7 @@ class _Builder:
             "remarks": [remark for remark in remarks if remark],
             "events": self.known(events),
             "badges": badges,
-            "span": self.span(diagnostic, events),
+            "span": span,
         }
 
     def span(self, diagnostic: Diagnostic, events: list[Event]) -> Data | None:
@@ -221,8 +254,13 @@ class _Builder:
         if not homes:
             return None
         home = self.allocations[(inside or homes)[0]]
-        texts = {"range": self.words.addresses(start, stop), "size": self.words.size(stop - start)}
-        return {"allocation": home, "start": start, "stop": stop, **texts}
+        label, remark = self.words.addresses(start, stop), ""
+        if diagnostic.code == "race" and (shared := shared_bytes(diagnostic.span, events)):
+            size = self.words.size(shared.size)
+            label = self.words("race-bytes", size=size)
+            if shared.pieces > 1:
+                remark = self.words("race-pieces", size=size, count=shared.pieces)
+        return {"allocation": home, "start": start, "stop": stop, "label": label, "remark": remark}
 
     def insight(self) -> list[Data]:
         found = insight.insight(self.trace)
@@ -233,7 +271,7 @@ class _Builder:
         return [{"text": text, "event": event} for text, event in zip(texts, events, strict=False)]
 
     def comparison(self, comparison: Comparison) -> Data:
-        grid = heatmap(self.trace, comparison)
+        grid = heatmap(self.trace, comparison, self.detail.heatmap_side)
 
         def cells(values: np.ndarray, dtype: str) -> str:
             with np.errstate(over="ignore"):
@@ -257,12 +295,6 @@ class _Builder:
             "blank": b64encode(grid.blank.tobytes()).decode(),
             "tiles": [tile._asdict() | {"event": self.ids.get(tile.event)} for tile in grid.tiles],
         }
-
-
-def _verdict(trace: Trace) -> str:
-    if any(diagnostic.is_error and diagnostic.code in NO_VERDICT for diagnostic in trace.diagnostics):
-        return "unjudged"
-    return "passed" if trace.passed else "failed"
 
 
 def _badges(places: list[Location], events: list[Event]) -> list[int | None]:

@@ -7,6 +7,7 @@ from simulator.diagnostics import Diagnostic
 from simulator.messages.text import columns
 from simulator.trace.events import Event, Trace
 from simulator.views import lanes, occupancy
+from simulator.views.report import Report, of_launch
 from simulator.views.sheet import CELL, WIDTH, Sheet
 from simulator.views.words import Words, core_kind
 
@@ -14,18 +15,23 @@ __all__ = ["picture"]
 
 _LEFT, _RIGHT = 230, 984
 _MOST_BARS = 160
+_MOST_FAULTS = 8
 
 
 def picture(trace: Trace, language: str = "en") -> str:
     """Returns an SVG with no script and no outside reference. Its size does not grow with the trace."""
-    words = Words(language)
+    return report_picture(of_launch(trace, language), language)
+
+
+def report_picture(report: Report, language: str) -> str:
+    """Draws the case that the report opens on, under a summary of all cases."""
+    words, trace = Words(language), report.trace
     sheet = Sheet()
     sheet.text(16, 26, trace.kernel, size=15, bold=True, room=420)
     sheet.text(_RIGHT, 26, " · ".join(words.facts(trace)), "muted", anchor="end")
     sheet.y = 36
+    _summarise(sheet, report, words)
     fault = trace.diagnostics[0] if trace.diagnostics else None
-    if fault:
-        sheet.line_of(f"{fault.code}: {words.catalogue.message(fault)}", "fault")
     if trace.dropped_events:
         sheet.line_of(words.cut_short(trace), "muted")
     block = lanes.one_block(trace)
@@ -35,6 +41,20 @@ def picture(trace: Trace, language: str = "en") -> str:
             sheet.line_of(words("window", start=start, end=end, total=block.end), "muted")
         _Chart(sheet, trace, block, words, window).draw(fault)
     return sheet.finish(words("title", kernel=trace.kernel), language)
+
+
+def _summarise(sheet: Sheet, report: Report, words: Words) -> None:
+    cases = [f"{case.trace.case}: {case.label}" for case in report.cases if case.label]
+    todos = [f"TODO {todo.number}: {todo.label}" for todo in report.todos]
+    for line in filter(None, (report.outcome, " · ".join(cases), " · ".join(todos))):
+        sheet.line_of(line, "ink")
+    for fault in report.diagnostics[:_MOST_FAULTS]:
+        case = f" ({words('fault-case', name=fault.case)})" if fault.case else ""
+        sheet.line_of(f"{fault.code}{case}: {words.catalogue.message(fault)}", "fault")
+    if rest := report.diagnostics[_MOST_FAULTS:]:
+        sheet.line_of(words("printed-more", count=len(rest)), "fault")
+    for line in filter(None, (words.cycles(report.trace), report.total)):
+        sheet.line_of(line, "muted")
 
 
 def _window(block: lanes.Block, faulty: list[Event]) -> tuple[int, int]:

@@ -44,8 +44,16 @@ class Words:
         if trace.blocks > 1:
             found.append(self("blocks", count=trace.blocks))
         if trace.cycles is not None:
-            return [*found, self("cycles", cycles=trace.cycles, launch=trace.launch_cycles)]
+            return [*found, self("cycles", cycles=trace.cycles)]
         return [*found, self("unfinished" if trace.events else "never-ran")]
+
+    def cycles(self, trace: Trace) -> str:
+        """Returns why the time axis ends before the run's count of cycles."""
+        if trace.cycles is None or not trace.events:
+            return ""
+        key = "cycles-parts-blocks" if trace.blocks > 1 else "cycles-parts"
+        launch = trace.launch_cycles
+        return self(key, cycles=trace.cycles, launch=launch, rest=trace.cycles - launch)
 
     def cut_short(self, trace: Trace) -> str:
         return self("cut-short", shown=len(trace.events), total=len(trace.events) + trace.dropped_events)

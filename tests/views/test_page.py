@@ -7,6 +7,7 @@ import pytest
 
 from simulator.trace.events import Comparison, Printed, Trace
 from simulator.views import html, notebook
+from simulator.views.report import of_launch
 from tests.views.traces import COLUMNS, DEADLOCK, ONE_TILE_FOR_ALL_BLOCKS, RACE, ROWS, line_of, traced
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!--'\"&amp;"
@@ -261,3 +262,34 @@ def test_a_buffer_of_which_only_a_sliver_is_used_shows_that_sliver(show):
     settle(page)
     assert "being filled" in page.locator(".tip").inner_text()
     assert "128 KiB of 248 KiB allocated" in page.locator(".memory").inner_text()
+
+
+def test_a_race_dims_no_other_block(show):
+    last = "            guard.unlock(pipe=tla.arch.MTE3)\n"
+    forgets = ((last, f"{last}            if tla.arch.block_idx() == 1:\n                tla.copy(ub, x)\n"),)
+    race = traced(forgets, steps=1, blocks=2)
+    drawings = []
+    for trace in (race, replace(race, diagnostics=[])):
+        page = show(html.page(trace))
+        page.get_by_label("Block to show").select_option("0")
+        drawings.append(drawing(page))
+    assert not race.passed and drawings[0] == drawings[1]
+
+
+def test_a_learners_name_stays_text_and_the_link_back_stays_relative(show):
+    report = of_launch(traced(), "en")._replace(learner=f"张三 {HOSTILE}")
+    for back, link in (("../index.html", "../index.html"), ("javascript:go", "javascript%3Ago")):
+        page = show(html.report_page(report._replace(back=back), "en"))
+        assert page.locator("header a").get_attribute("href") == link
+    assert page.locator("h1").inner_text() == f"{report.learner} · relay"
+    assert page.title().startswith(report.learner)
+
+
+def test_a_launch_is_called_clean_only_if_it_ended_without_a_fault(show):
+    wrong = Comparison("gm_y", np.zeros(4), np.ones(4), np.ones(4, bool))
+    for trace, verdict in (
+        (traced(), "No faults found"),
+        (replace(traced(), comparisons=[wrong]), "Failed"),
+        (replace(traced(), cycles=None), "No verdict"),
+    ):
+        assert show(html.page(trace)).locator("header .pill").inner_text() == verdict

@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.cli.parser import Parser, print_json
 from grader.course.challenge import find_challenge
 from grader.judging.grading import Options, grade_path
-from grader.judging.output.reports import write_junit, write_report, write_trace
+from grader.judging.output.reports import write_junit, write_trace, write_verdict
 from grader.judging.output.summary import show_verdict
 from grader.judging.verdict import WRONG_USAGE, Verdict
 from grader.learning.learner import Learner
@@ -72,7 +72,7 @@ def run(args: Namespace) -> int:
 def _write_files(verdict: Verdict, args: Namespace) -> None:
     verdict.require_case(args.case)
     if args.report:
-        write_report(verdict.trace(args.case), args.report, args.lang)
+        write_verdict(verdict, args.report, args.lang, args.case)
     if args.trace:
         write_trace(verdict.trace(args.case), args.trace, args.lang)
     if args.junit:

@@ -11,7 +11,7 @@ from grader.cli.parser import Parser
 from grader.course.challenge import Challenge
 from grader.course.submission import kernel_file
 from grader.judging.grading import Options, grade_path
-from grader.judging.output.reports import write_report
+from grader.judging.output.reports import write_verdict
 from grader.judging.output.summary import show_verdict
 from grader.learning.learner import Learner
 from grader.messages import fault
@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
             sys.stderr.write(plain(verdict.printed))
             show_verdict(verdict, terminal)
             if args.report:
-                write_report(verdict.trace(), args.report, args.lang)
+                write_verdict(verdict, args.report, args.lang)
             if learner.record(verdict):
                 learner.advise(verdict, terminal)
             terminal.write()

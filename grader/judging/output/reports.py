@@ -11,23 +11,38 @@ from grader.messages import fault
 if TYPE_CHECKING:
     from grader.judging.verdict import Verdict
     from simulator.trace.events import Trace
+    from simulator.views.report import Report
 
 
 def verdict_page(
     verdict: "Verdict", language: str, case: str | None = None, *, learner: str = "", back: str = ""
 ) -> str:
     """Returns the page of a verdict. `back` is a link relative to the page, such as "../index.html"."""
+    from grader.judging.output.whole import whole_report
     from simulator.views.html import report_page
-    from simulator.views.report import Report
 
-    return report_page(Report(verdict.trace(case), learner, back), language)
+    report = whole_report(verdict, language, case)
+    return report_page(report._replace(learner=learner, back=back), language)
+
+
+def write_verdict(verdict: "Verdict", path: Path, language: str, case: str | None = None) -> None:
+    from grader.judging.output.whole import whole_report
+
+    draw_report(whole_report(verdict, language, case), path, language)
 
 
 def write_report(trace: "Trace", path: Path, language: str) -> None:
+    """Writes the report of one launch."""
+    from simulator.views.report import of_launch
+
+    draw_report(of_launch(trace, language), path, language)
+
+
+def draw_report(report: "Report", path: Path, language: str) -> None:
     from simulator.views import html, svg
 
-    draw = svg.picture if path.suffix.lower() == ".svg" else html.page
-    write_file(path, draw(trace, language))
+    draw = svg.report_picture if path.suffix.lower() == ".svg" else html.report_page
+    write_file(path, draw(report, language))
 
 
 def write_trace(trace: "Trace", path: Path, language: str) -> None:

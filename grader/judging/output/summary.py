@@ -1,11 +1,13 @@
 """A verdict as the terminal shows it: faults first, then the checklist, and the outcome last."""
 
-from grader.judging.verdict import FAILED, Verdict
+from grader.judging.output.wording import case_remark, case_state, outcome, todo_titles, total_cycles
+from grader.judging.verdict import Verdict
 from grader.messages.terminal import Terminal
 
 MOST_DIAGNOSTICS = 4
 # Other encodings lack these characters or, like GBK, make them two cells wide.
 _ASCII_CHART = str.maketrans("█▒·│→…", "#+.|>~")
+_STYLES = {"passed": "green", "failed": "red", "not-run": "dim", "not-judged": "yellow"}
 _TODO_STYLES = {"right": "green", "wrong": "red", "open": "yellow", "unknown": "dim"}
 
 
@@ -52,22 +54,24 @@ def _show_cases(verdict: Verdict, terminal: Terminal) -> None:
     term = terminal.words.term
     rows: list[list[tuple[str, str | None]]] = []
     for case in verdict.cases:
-        state, style = (
-            ("passed", "green") if case.passed else ("failed", "red") if case.trace else ("not-run", "dim")
-        )
-        remark = term("case-cycles", cycles=case.cycles) if case.passed else ""
-        if not case.passed and case.numbers_right:
-            remark = term("case-numbers-right")
+        state, remark = case_state(case), case_remark(case, terminal.words)
         rows.append(
-            [(term("case-label", name=case.name), None), (term(f"case-{state}"), style), (remark, None)]
+            [
+                (term("case-label", name=case.name), None),
+                (term(f"case-{state}"), _STYLES[state]),
+                (remark, None),
+            ]
         )
     terminal.table(rows)
+    if total := total_cycles(verdict, terminal.words):
+        terminal.paragraph(total, "  ")
     terminal.write()
 
 
 def _show_timeline(verdict: Verdict, terminal: Terminal, name: str | None) -> None:
     from simulator.views.insight import sentences
     from simulator.views.terminal import timeline
+    from simulator.views.words import Words
 
     trace, language = verdict.trace(name), terminal.words.language
     if not trace.events:
@@ -77,16 +81,15 @@ def _show_timeline(verdict: Verdict, terminal: Terminal, name: str | None) -> No
     terminal.say("timeline-of", case=shown.name)
     is_unicode = (terminal.stream.encoding or "utf").lower().startswith("utf")
     terminal.write(chart if is_unicode else chart.translate(_ASCII_CHART))
+    if cycles := Words(language).cycles(trace):
+        terminal.paragraph(cycles)
     for sentence in sentences(trace, language) if shown.passed else ():
         terminal.paragraph(sentence)
     terminal.write()
 
 
 def _show_todos(verdict: Verdict, terminal: Terminal) -> None:
-    assert verdict.challenge
-    titles = {
-        number: todo.title for number, todo in verdict.challenge.hints(terminal.words.language).todos.items()
-    }
+    titles = todo_titles(verdict, terminal.words.language)
     terminal.table(
         [
             [
@@ -101,16 +104,5 @@ def _show_todos(verdict: Verdict, terminal: Terminal) -> None:
 
 
 def _show_outcome(verdict: Verdict, terminal: Terminal) -> None:
-    term = terminal.words.term
-    if verdict.passed:
-        par = verdict.challenge.par if verdict.challenge else None
-        text = term(
-            "outcome-par" if par else "outcome-cycles", seed=verdict.seed, cycles=verdict.cycles, par=par
-        )
-        terminal.paragraph(text, f"{term('outcome-passed')} ", "green")
-    elif verdict.status == FAILED:
-        ran = any(case.trace for case in verdict.cases)
-        text = term("outcome-seed", seed=verdict.seed) if ran else term("outcome-not-run")
-        terminal.paragraph(text, f"{term('outcome-failed')} ", "red")
-    else:
-        terminal.paragraph(term("outcome-no-fault"), f"{term('outcome-not-judged')} ", "yellow")
+    state, text = outcome(verdict, terminal.words)
+    terminal.paragraph(text, f"{terminal.words.term(f'outcome-{state}')} ", _STYLES[state])

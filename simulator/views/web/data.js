@@ -1,7 +1,11 @@
-// The trace, as payload.py wrote it. An event is a position in the columns of `events`.
+// The report, as page_data.py wrote it, and the case on show. An event is a position in the columns of `events`.
 
-export const data = JSON.parse(document.getElementById("data").textContent);
-export const events = data.events;
+const stored = JSON.parse(document.getElementById("data").textContent);
+export const report = stored.report;
+export let data;
+export let events;
+/** For each lane, its events in order of start. */
+export let laneEvents;
 export const STATES = ["unwritten", "filling", "live", "reading", "dead"];
 
 export const siteOf = (event) => data.sites[events.site[event]];
@@ -11,7 +15,7 @@ export const lineKey = ([file, number]) => `${file}:${number}`;
 export const blockOf = (number) => data.blocks.find((block) => block.number === number);
 export const endOf = (event) => (siteOf(event).stuck ? Infinity : events.end[event]);
 export const grouped = (number) => Math.round(number).toLocaleString("en");
-export const sourceLines = data.files.map((file) => file.text.replace(/\r?\n$/, "").split(/\r\n|\r|\n/));
+export const sourceLines = report.files.map((file) => file.text.replace(/\r?\n$/, "").split(/\r\n|\r|\n/));
 
 /** Returns the statement that starts at a line, with the next few lines if a bracket is left open. */
 export function textAt([file, number]) {
@@ -26,13 +30,17 @@ export function textAt([file, number]) {
 
 /** Fills in a sentence of the catalogue. */
 export function say(key, fields = {}) {
-  return data.words[key].replace(/\{(\w+)\}/g, (_, name) => fields[name]);
+  return report.words[key].replace(/\{(\w+)\}/g, (_, name) => fields[name]);
 }
 
-/** For each lane, its events in order of start. */
-export const laneEvents = data.lanes.map(() => []);
-for (const [event, lane] of events.lane.entries()) laneEvents[lane].push(event);
-for (const own of laneEvents) own.sort((a, b) => events.start[a] - events.start[b] || a - b);
+export function loadCase(position) {
+  const parts = Object.entries(report.cases[position].parts).map(([name, at]) => [name, stored.parts[at]]);
+  data = { ...Object.fromEntries(parts), position };
+  events = data.events;
+  laneEvents = data.lanes.map(() => []);
+  for (const [event, lane] of events.lane.entries()) laneEvents[lane].push(event);
+  for (const own of laneEvents) own.sort((a, b) => events.start[a] - events.start[b] || a - b);
+}
 
 /** Returns the first position at which a rising list passes the value. */
 export function firstAbove(list, value) {

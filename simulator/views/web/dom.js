@@ -13,8 +13,8 @@ export function element(selector, attributes = {}, ...children) {
   return node;
 }
 
-/** A full-width stop brings its own space. */
-export const paragraph = (sentences) => sentences.filter(Boolean).join(" ").replaceAll("。 ", "。");
+/** A full-width stop or colon brings its own space. */
+export const paragraph = (sentences) => sentences.filter(Boolean).join(" ").replace(/([。：]) /g, "$1");
 export const percent = (share) => `${100 * share}%`;
 export const pipeColour = (pipe) => `var(--${pipe.toLowerCase()}, var(--scalar))`;
 export const swatch = (background) => element("i.swatch", { style: `background: ${background}` });

@@ -2,7 +2,17 @@
 
 import { data, lineKey, say, textAt } from "./data.js";
 import { element, paragraph } from "./dom.js";
-import { frame, openFault, pickEvent, pickLine, state, update, watch } from "./state.js";
+import {
+  frame,
+  goToLine,
+  openFault,
+  pickEvent,
+  reveal,
+  showCase,
+  showCritical,
+  state,
+  watch,
+} from "./state.js";
 
 /** The catalogue marks code with backticks. */
 const prose = (text) =>
@@ -11,7 +21,7 @@ const prose = (text) =>
 function placeRow({ lines, note, badge }) {
   const onclick = (click) => {
     click.stopPropagation();
-    pickLine(lineKey(lines[0]));
+    goToLine(lineKey(lines[0]));
   };
   return element(
     "div.place",
@@ -23,21 +33,31 @@ function placeRow({ lines, note, badge }) {
   );
 }
 
-export function faultCard(fault) {
+export function faultCard(fault, position) {
   const kind = `${say(`severity-${fault.severity}`)} · ${fault.code}`;
+  const where = [
+    fault.places.length > 0 && say("tip-line", { line: fault.places[0].lines[0][1] }),
+    fault.case && say("fault-case", { name: fault.case }),
+  ].filter(Boolean);
   const headline = element(
     "button.headline",
     {},
     element("span.pill", {}, kind),
-    element("span", {}, prose(fault.message)),
+    " ",
+    prose(fault.message),
+    " ",
+    element("span.muted", {}, where.join(" · ")),
   );
-  const asides = [
-    fault.code === "race" && fault.events.length === 2 && say("race-timing"),
-    fault.case && say("fault-case", { name: fault.case }),
-  ].filter(Boolean);
+  const onclick = () => {
+    if (fault.elsewhere === undefined) openFault(fault);
+    else showCase(fault.elsewhere, position);
+    const opened = document.querySelector(".fault.open");
+    opened.firstChild.focus({ preventScroll: true });
+    opened.scrollIntoView({ block: "nearest" });
+  };
   const card = element(
     `section.card.toned.fault.${fault.severity}`,
-    { onclick: () => openFault(fault) },
+    { onclick },
     headline,
     element(
       "div.details",
@@ -45,7 +65,7 @@ export function faultCard(fault) {
       fault.places.length > 0 && element("div.places", {}, fault.places.map(placeRow)),
       fault.remarks.length > 0 && element("p", {}, prose(paragraph(fault.remarks))),
       fault.help && element("p.help", {}, element("b", {}, say("fault-help")), prose(fault.help)),
-      asides.length > 0 && element("p.muted", {}, asides.join(" · ")),
+      fault.code === "race" && fault.events.length === 2 && element("p.muted", {}, say("race-timing")),
     ),
   );
   watch(["fault"], () => {
@@ -59,7 +79,8 @@ export function insightCard() {
   const show = (event) => () => {
     pickEvent(event);
     frame([event]);
-    update({ critical: data.critical.length > 0 });
+    showCritical(true);
+    reveal("bars");
   };
   const lines = data.insight.map(({ text, event }) =>
     element(

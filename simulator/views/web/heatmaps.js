@@ -7,13 +7,19 @@ import { pickEvent } from "./state.js";
 // Both ramps change steadily in lightness, so they read without colour vision.
 const VALUE_RAMP = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"];
 const ERROR_RAMP = ["#fca55d", "#d7301f", "#67000d"];
+// For values outside the expected range, from low to high. Neither shares a colour with VALUE_RAMP.
+const BELOW_RAMP = ["#e8400c", "#ffd9c2"];
+const ABOVE_RAMP = ["#ffffff", "#a9c4ff"];
 const RIGHT = "#eef1f5";
 const BLANK = "#9aa1ad";
 const MISSING = "#ff4fd8";
 
+const NARROWEST_MAP = 160; // pixels, as in heatmaps.css
+
 const channels = (hex) => [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
 const decoded = (text) => Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
-const brief = (value, digits = 3) => `${Number.isInteger(value) ? value : Number(value.toPrecision(digits))}`;
+const brief = (value, digits = 3) =>
+  `${Number.isSafeInteger(value) ? value : Number(value.toPrecision(digits))}`;
 
 function rangeOf(values) {
   const finite = values.filter(Number.isFinite);
@@ -31,17 +37,15 @@ function colourScale(ramp, [low, high]) {
   };
 }
 
-function scaleLegend(ramp, [low, high], values, extra) {
+function rampLegend(ramp, [low, high], label) {
   const gradient = swatch(`linear-gradient(90deg, ${ramp})`);
   gradient.style.width = "56px";
+  return element("span", {}, brief(low), gradient, brief(high), label && element("b", {}, label));
+}
+
+function scaleLegend(ramp, range, values, extra) {
   const missing = !values.every(Number.isFinite) && element("span", {}, swatch(MISSING), say("heat-missing"));
-  return element(
-    "div.bar.legend",
-    {},
-    extra,
-    element("span", {}, brief(low), gradient, brief(high)),
-    missing,
-  );
+  return element("div.bar.legend", {}, rampLegend(ramp, range), extra, missing);
 }
 
 function indexOf(shape, flat) {
@@ -60,11 +64,20 @@ function mapFrame({ rows, columns, tiles }, canvas) {
     const size = `height: ${percent(tile.rows / rows)}; width: ${percent(tile.columns / columns)}`;
     return element("div.tile", { style: `${corner}; ${size}` });
   });
+  const aspect = Math.max(0.8, Math.min(columns / rows, 4));
   const edges = (key) => {
     const starts = [
       ...new Set([0, ...tiles.flatMap((tile) => [tile[key], tile[key] + tile[`${key}s`]])]),
     ].filter((at) => at < { row: rows, column: columns }[key]);
-    return starts.length <= 8 ? starts : [0];
+    // A label is left out if it would run into the one before it, or into the last.
+    const length = { row: rows, column: columns }[key];
+    const room =
+      length * (key === "row" ? (14 * aspect) / NARROWEST_MAP : (7 * `${length}`.length + 4) / NARROWEST_MAP);
+    const kept = [0];
+    for (const at of starts.sort((a, b) => a - b)) {
+      if (at - kept.at(-1) >= room && length - at >= 2 * room) kept.push(at);
+    }
+    return kept;
   };
   const marks = [
     ...edges("row").map((row) => [row, `top: ${percent(row / rows)}; right: calc(100% + 4px)`]),
@@ -72,8 +85,7 @@ function mapFrame({ rows, columns, tiles }, canvas) {
     [rows - 1, "bottom: 0; right: calc(100% + 4px)"],
     [columns - 1, "right: 0; bottom: 100%"],
   ].map(([text, style]) => element("span", { style }, `${text}`));
-  const style = `aspect-ratio: ${Math.max(0.8, Math.min(columns / rows, 4))}`;
-  return element("div.map", { style }, canvas, borders, marks);
+  return element("div.map", { style: `aspect-ratio: ${aspect}` }, canvas, borders, marks);
 }
 
 export function heatmapPanel(comparison) {
@@ -137,11 +149,26 @@ export function heatmapPanel(comparison) {
   }
 
   // Both value maps use the expected range, so that equal numbers look equal.
+  // Wrong values outside it get ramps of their own, since one huge value would flatten a shared range.
   const [valueRange, errorRange] = [rangeOf(expected), rangeOf(errors)];
   const [valueColour, errorColour] = [
     colourScale(VALUE_RAMP, valueRange),
     colourScale(ERROR_RAMP, errorRange),
   ];
+  const beyond = [
+    ["heat-below", BELOW_RAMP, (value) => value < valueRange[0]],
+    ["heat-above", ABOVE_RAMP, (value) => value > valueRange[1]],
+  ].flatMap(([key, ramp, isOutside]) => {
+    const holds = (cell) =>
+      wrong[cell] && !blank[cell] && Number.isFinite(actual[cell]) && isOutside(actual[cell]);
+    const values = actual.filter((_, cell) => holds(cell));
+    const range = rangeOf(values);
+    return values.length
+      ? [{ holds, colour: colourScale(ramp, range), legend: rampLegend(ramp, range, say(key)) }]
+      : [];
+  });
+  const actualColour = (cell) =>
+    (beyond.find(({ holds }) => holds(cell))?.colour ?? valueColour)(actual[cell]);
   const orBlank = (colourOf) => (cell) => (blank[cell] ? channels(BLANK) : colourOf(cell));
   const never = blank.includes(1) && element("span", {}, swatch(BLANK), say("heat-blank"));
   const written = actual.filter((_, cell) => !blank[cell]);
@@ -154,8 +181,8 @@ export function heatmapPanel(comparison) {
     ),
     figure(
       "heat-actual",
-      orBlank((cell) => valueColour(actual[cell])),
-      scaleLegend(VALUE_RAMP, valueRange, written, never),
+      orBlank(actualColour),
+      scaleLegend(VALUE_RAMP, valueRange, written, [...beyond.map(({ legend }) => legend), never]),
     ),
     figure(
       "heat-error",

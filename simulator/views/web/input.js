@@ -1,9 +1,19 @@
 // The pointer and the keyboard on the chart.
 
-import { data, endOf, events, laneEvents, lineKey, siteOf } from "./data.js";
+import { endOf, events, laneEvents, lineKey, siteOf } from "./data.js";
 import { showTip } from "./dom.js";
 import { inspect } from "./inspect.js";
-import { pickEvent, pickLine, showTime, state, update, wholeTime, zoom } from "./state.js";
+import {
+  onLeave,
+  pickEvent,
+  pickLine,
+  reveal,
+  showCritical,
+  showTime,
+  state,
+  wholeTime,
+  zoom,
+} from "./state.js";
 
 const pan = (share) => {
   const shift = share * (state.to - state.from);
@@ -87,19 +97,21 @@ export function followKeys(target, currentRows) {
     a: () => pan(-0.2),
     d: () => pan(0.2),
     0: () => showTime(...wholeTime()),
-    c: () => update({ critical: !state.critical && data.critical.length > 0 }),
-    Escape: () => pickEvent(null),
+    c: () => showCritical(!state.critical),
     ArrowLeft: () => step(currentRows(), -1, 0),
     ArrowRight: () => step(currentRows(), 1, 0),
     ArrowUp: () => step(currentRows(), 0, -1),
     ArrowDown: () => step(currentRows(), 0, 1),
   };
-  document.addEventListener("keydown", (key) => {
+  const onKey = (key) => {
     const action = actions[key.key.length === 1 ? key.key.toLowerCase() : key.key];
     const scrolls = key.key.startsWith("Arrow") && key.target !== target;
     if (!action || scrolls || key.ctrlKey || key.metaKey || key.altKey || key.target.matches("select"))
       return;
     key.preventDefault();
     action();
-  });
+    if (key.key.startsWith("Arrow")) reveal("bars");
+  };
+  document.addEventListener("keydown", onKey);
+  onLeave(() => document.removeEventListener("keydown", onKey));
 }

@@ -37,9 +37,10 @@ function whereabouts(event) {
 export function describeEvent(event) {
   const accesses = data.touches[events.touch[event]]
     .slice(0, MOST_ACCESSES)
-    .map(([allocation, start, stop, writes]) => {
+    .map(([allocation, start, stop, writes, size]) => {
       const fields = { ...data.allocations[allocation], start: grouped(start), stop: grouped(stop) };
-      return say(writes ? "tip-writes" : "tip-reads", fields);
+      const access = say(writes ? "tip-writes" : "tip-reads", fields);
+      return size < stop - start ? say("tip-pieces", { access, size: grouped(size) }) : access;
     });
   const releases = data.arrows
     .filter(([, wait]) => wait === event)

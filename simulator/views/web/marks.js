@@ -2,7 +2,7 @@
 
 import { stripOf } from "./bars.js";
 import { data, endOf, events, say } from "./data.js";
-import { state } from "./state.js";
+import { isShown, state } from "./state.js";
 
 const MOST_ARROWS = 250;
 
@@ -62,12 +62,11 @@ function drawBadge(pen, box, number) {
   pen.write(number, x - pen.measure(number, "bold 11px") / 2, box.middle, "card");
 }
 
-function drawFaultBytes(pen, row, { span, code }, boxes) {
+function drawFaultBytes(pen, row, { span }, boxes) {
   const [top, height] = stripOf(row, span.start, span.stop);
   const [left, right] = extentOf(boxes);
   pen.outline(left, top, right - left, Math.max(height, 2), "fault");
-  const text = say(code === "race" ? "race-bytes" : "fault-bytes", span);
-  pen.flag(text, left, right, row.top + row.height / 2, "fault");
+  pen.flag(span.label, left, right, row.top + row.height / 2, "fault");
 }
 
 function extentOf(boxes) {
@@ -115,7 +114,8 @@ function drawCycle(pen, rows, boxes) {
 export function veilBystanders(pen, rows) {
   if (state.fault?.code !== "race") return;
   const { events: racers, span } = state.fault;
-  if (!racers.some((event) => events.start[event] <= state.to && events.end[event] >= state.from)) return;
+  const inTime = (event) => events.start[event] <= state.to && events.end[event] >= state.from;
+  if (!racers.every(isShown) || !racers.some(inTime)) return;
   const lanes = racers.map((event) => events.lane[event]);
   const cores = rows.filter((row) => lanes.includes(row.lane)).map((row) => row.core);
   pen.context.globalAlpha = 0.55;

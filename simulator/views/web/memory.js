@@ -2,7 +2,7 @@
 
 import { data, lineKey, say } from "./data.js";
 import { element, percent } from "./dom.js";
-import { pickLine, state, watch } from "./state.js";
+import { goToLine, state, watch } from "./state.js";
 
 function gauge({ core, space, capacity, allocated, use, buffers }) {
   const whole = Math.max(capacity, allocated);
@@ -10,7 +10,7 @@ function gauge({ core, space, capacity, allocated, use, buffers }) {
     `left: ${percent(start / whole)}; width: ${percent((stop - start) / whole)}`;
   const pieces = buffers.map(({ allocation }) => {
     const { name, start, stop, range, lines } = data.allocations[allocation];
-    const onclick = () => lines.length && pickLine(lineKey(lines[0]));
+    const onclick = () => lines.length && goToLine(lineKey(lines[0]));
     return element("span", { style: extent(start, stop), title: `${name} · ${range}`, onclick }, name);
   });
   const excess = allocated > capacity && element("span.excess", { style: extent(capacity, allocated) });

@@ -97,9 +97,10 @@ export class Pen {
 
   /** A filled label beside a stretch of the chart, on whichever side has room, or else in its middle. */
   flag(text, left, right, y, colour) {
-    const width = this.measure(text, "bold 11px") + 12;
+    const size = Math.min(11, (11 * (this.width - 14)) / this.measure(text, "bold 11px"));
+    const width = this.measure(text, `bold ${size}px`) + 12;
     const beside = [right + 8, left - width - 8].find((x) => x >= 0 && x + width < this.width);
-    const x = beside ?? Math.max((left + right - width) / 2, 0);
+    const x = beside ?? Math.max(Math.min((left + right - width) / 2, this.width - width), 0);
     this.box(x, y - 9, width, 18, colour);
     this.write(text, x + 6, y, "card");
   }

@@ -1,8 +1,8 @@
 // The learner's source. A line that put something on the timeline carries its pipe's colour.
 
-import { data, events, laneOf, lineKey, say, siteOf, sourceLines } from "./data.js";
+import { events, laneOf, lineKey, report, say, siteOf, sourceLines } from "./data.js";
 import { element, pipeColour } from "./dom.js";
-import { pickLine, state, watch } from "./state.js";
+import { pickLine, reveal, state, watch, watchSize } from "./state.js";
 
 const TOKENS = /(#.*)|("[^"]*"|'[^']*')|\b(def|for|in|if|elif|else|while|with|import|from|as|return|pass)\b/;
 const TOKEN_CLASSES = [null, "comment", "string", "keyword"];
@@ -25,16 +25,21 @@ function pipesByLine() {
 function lineElement(key, number, text, pipe) {
   const code = text.trimStart();
   const indent = element("span.indent", {}, text.slice(0, text.length - code.length));
+  const isRule = /^# ?-{20,}$/.test(code);
   const line = element(
     "div.line",
     { "data-line": number },
     element("span.number", {}, `${number}`),
-    element("span", {}, indent, highlighted(code)),
+    indent,
+    element(isRule ? "span.code.rule" : "span.code", {}, highlighted(code)),
   );
   if (pipe) {
     line.classList.add("runs");
     line.style.setProperty("--pipe", pipeColour(pipe));
-    line.addEventListener("click", () => pickLine(state.line === key ? null : key));
+    line.addEventListener("click", () => {
+      pickLine(state.line === key ? null : key);
+      reveal("bars");
+    });
   }
   return line;
 }
@@ -42,13 +47,13 @@ function lineElement(key, number, text, pipe) {
 export function sourcePanel() {
   const pipes = pipesByLine();
   const lines = new Map();
-  const files = data.files.map(({ name }, file) => {
+  const files = report.files.map(({ name }, file) => {
     const own = sourceLines[file].map((text, position) => {
       const key = lineKey([file, position + 1]);
       lines.set(key, lineElement(key, position + 1, text, pipes.get(key)));
       return lines.get(key);
     });
-    return element("div", {}, data.files.length > 1 && element("div.filename", {}, name), own);
+    return element("div", {}, report.files.length > 1 && element("div.filename", {}, name), own);
   });
   const listing = element("div.listing", { tabindex: 0 }, files);
 
@@ -58,13 +63,14 @@ export function sourcePanel() {
     const marked = keys.map((key) => lines.get(key)).filter(Boolean);
     for (const line of marked) line.classList.add(className);
     if (!marked.length) return;
-    const tops = marked.map((line) => line.offsetTop);
-    const fits = Math.max(...tops) - Math.min(...tops) < listing.clientHeight - 40;
-    const [top, bottom] = fits ? [Math.min(...tops), Math.max(...tops)] : [tops[0], tops[0]];
-    if (top < listing.scrollTop || bottom + 40 > listing.scrollTop + listing.clientHeight || always) {
-      // Near the top, since the foot of the panel may be off the screen.
-      listing.scrollTop =
-        top - Math.min((listing.clientHeight - (bottom - top) - 20) / 2, 5 * marked[0].offsetHeight);
+    const extent = (some) => [
+      Math.min(...some.map((line) => line.offsetTop)),
+      Math.max(...some.map((line) => line.offsetTop + line.offsetHeight)),
+    ];
+    const all = extent(marked);
+    const [top, bottom] = all[1] - all[0] <= listing.clientHeight ? all : extent(marked.slice(0, 1));
+    if (top < listing.scrollTop || bottom > listing.scrollTop + listing.clientHeight || always) {
+      listing.scrollTop = top - Math.max((listing.clientHeight - (bottom - top)) / 3, 0);
     }
   }
 
@@ -81,16 +87,22 @@ export function sourcePanel() {
     );
   }
 
-  watch(["fault"], markFault);
-  watch(["event", "line"], () => {
+  function markPicked() {
     mark("picked", state.event === null ? [state.line] : siteOf(state.event).lines.map(lineKey));
+  }
+
+  watch(["fault"], markFault);
+  watch(["event", "line"], markPicked);
+  watch(["reveal"], () => {
+    if (state.reveal === "line") listing.querySelector(".picked")?.scrollIntoView({ block: "nearest" });
   });
   // In a notebook the page starts hidden, and a hidden list cannot be scrolled.
-  new ResizeObserver(() => {
+  watchSize(listing, () => {
     if (!listing.scrollTop) listing.scrollTop = (listing.querySelector(".runs")?.offsetTop ?? 0) - 60;
     markFault();
-  }).observe(listing);
-  const title = element("h2.grow", {}, data.files.length === 1 ? data.files[0].name : say("source"));
+    markPicked();
+  });
+  const title = element("h2.grow", {}, report.files.length === 1 ? report.files[0].name : say("source"));
   const about = pipes.size > 0 && element("span.muted", {}, say("source-about"));
   return element("section.card.source", {}, element("div.bar", {}, title, about), listing);
 }

@@ -1,10 +1,10 @@
 // What the reader has chosen. Panels change it through these functions and listen for changes.
 
-import { blockOf, data, endOf, events, laneEvents, laneOf, lineKey, siteOf } from "./data.js";
+import { blockOf, data, endOf, events, laneEvents, laneOf, lineKey, loadCase, siteOf } from "./data.js";
 
 const LEGIBLE_EVENTS = 80; // on one pipe, across the chart
 
-export const state = {
+const NOTHING_CHOSEN = {
   blocks: [], // usually one; two for a race between blocks
   from: 0,
   to: 1,
@@ -12,10 +12,40 @@ export const state = {
   event: null,
   line: null,
   critical: false,
-  theme: null,
+  reveal: null,
 };
 
-const listeners = [];
+export const state = { ...NOTHING_CHOSEN, theme: null };
+
+let listeners = [];
+let cleanups = [];
+let buildPanels;
+
+/** Names the function that builds the panels of the loaded case. */
+export function onCase(build) {
+  buildPanels = build;
+}
+
+/** Calls back when the panels of this case are taken down. */
+export const onLeave = (cleanup) => cleanups.push(cleanup);
+
+export function watchSize(node, callback) {
+  const observer = new ResizeObserver(callback);
+  observer.observe(node);
+  onLeave(() => observer.disconnect());
+}
+
+/** Replaces all panels with those of a case, and opens the fault at a position of its list. */
+export function showCase(position, fault = null) {
+  for (const cleanup of cleanups) cleanup();
+  [listeners, cleanups] = [[], []];
+  Object.assign(state, NOTHING_CHOSEN);
+  loadCase(position);
+  buildPanels();
+  showBlocks([data.opening]);
+  const opened = data.faults[fault ?? data.opens];
+  if (opened) openFault(opened);
+}
 
 /** Calls back whenever one of the named parts of the state is set. */
 export function watch(names, callback) {
@@ -50,6 +80,20 @@ export function zoom(factor, around = (state.from + state.to) / 2) {
 export function showBlocks(numbers) {
   update({ blocks: numbers.map(blockOf).filter(Boolean) });
   showTime(...wholeTime());
+}
+
+/** Moves to another block, and drops the choices that would point at nothing there. */
+export function chooseBlock(number) {
+  update({ event: null, line: null, critical: false });
+  showBlocks([number]);
+}
+
+export const isShown = (event) => state.blocks.includes(blockOf(laneOf(event).block));
+
+export function showCritical(critical) {
+  if (!data.critical.length) return;
+  if (critical && !data.critical.some(isShown)) chooseBlock(laneOf(data.critical[0]).block);
+  update({ critical });
 }
 
 /** Zooms in on some events, unless the whole run is short enough to read at once. */
@@ -91,8 +135,16 @@ export const sitesAt = (key) => data.sites.filter((site) => site.lines.some((lin
 export function pickLine(key) {
   const sites = new Set(sitesAt(key));
   const own = [...events.site.keys()].filter((event) => sites.has(siteOf(event)));
-  const here = own.filter((event) => state.blocks.includes(blockOf(laneOf(event).block)));
+  const here = own.filter(isShown);
   const visible = here.some((event) => events.start[event] <= state.to && endOf(event) >= state.from);
   if (own.length && !visible) pickEvent(here[0] ?? own[0]);
   update({ line: key, event: null });
+}
+
+/** Asks the panel that holds the selected "line" or "bars" to scroll them onto the screen. */
+export const reveal = (part) => update({ reveal: part });
+
+export function goToLine(key) {
+  pickLine(key);
+  reveal("line");
 }

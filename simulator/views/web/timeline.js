@@ -1,23 +1,33 @@
 // The timeline's panel: toolbar, axis, chart and legend.
 
 import { drawRows } from "./bars.js";
-import { data, grouped, STATES, say, siteOf } from "./data.js";
+import { data, events, grouped, STATES, say, siteOf } from "./data.js";
 import { element, percent, swatch } from "./dom.js";
 import { followKeys, followPointer } from "./input.js";
-import { describeEvent } from "./inspect.js";
 import { drawArrows, drawFault, drawSelection, veilBystanders } from "./marks.js";
 import { Pen } from "./pen.js";
 import { layOut, rowLabel } from "./rows.js";
-import { showBlocks, showTime, sitesAt, state, update, watch, wholeTime, zoom } from "./state.js";
+import {
+  chooseBlock,
+  isShown,
+  onLeave,
+  showCritical,
+  showTime,
+  sitesAt,
+  state,
+  watch,
+  watchSize,
+  wholeTime,
+  zoom,
+} from "./state.js";
 
-const criticalEvents = new Set(data.critical);
 const across = (time) => percent((time - state.from) / (state.to - state.from));
 
-/** Returns a test for the events to bring out, or null if all are equal. */
-function emphasis() {
+/** Returns a test for the events to bring out, or null if all that are shown are equal. */
+function emphasis(criticalEvents) {
   const sites = new Set(state.line ? sitesAt(state.line) : []);
   if (sites.size) return (event) => sites.has(siteOf(event));
-  return state.critical ? (event) => criticalEvents.has(event) : null;
+  return state.critical && data.critical.some(isShown) ? (event) => criticalEvents.has(event) : null;
 }
 
 function tickTimes(width) {
@@ -32,7 +42,7 @@ function tickTimes(width) {
 function blockChoice() {
   const choice = element(
     "select",
-    { "aria-label": say("block-choice"), onchange: () => showBlocks([Number(choice.value)]) },
+    { "aria-label": say("block-choice"), onchange: () => chooseBlock(Number(choice.value)) },
     data.blocks.map(({ number }) => element("option", { value: number }, say("block", { number }))),
   );
   watch(["blocks"], () => {
@@ -43,9 +53,7 @@ function blockChoice() {
 
 function toolbar(notice) {
   const button = (text, title, onclick) => element("button", { title, onclick }, text);
-  const critical = button(say("critical"), say("critical-about"), () =>
-    update({ critical: !state.critical }),
-  );
+  const critical = button(say("critical"), say("critical-about"), () => showCritical(!state.critical));
   watch(["critical"], () => critical.setAttribute("aria-pressed", state.critical));
   return element(
     "div.bar",
@@ -85,12 +93,12 @@ export function timelinePanel() {
   const [labels, ticks] = [element("div"), element("div.ticks")];
   const [cursor, now] = [element("div.cursor", { hidden: "" }), element("span.now", { hidden: "" })];
   const notice = element("span.muted.grow");
-  const status = element("p.status.muted", { "aria-live": "polite" }, say("controls"));
+  const criticalEvents = new Set(data.critical);
   let rows = [];
-  let pending = false;
+  let pending = 0;
 
   function draw() {
-    pending = false;
+    pending = 0;
     if (!rows.length || !canvas.clientWidth) return;
     const pen = new Pen(canvas, rows.at(-1).top + rows.at(-1).height + 2);
     const times = tickTimes(pen.width);
@@ -100,7 +108,7 @@ export function timelinePanel() {
       now,
     );
     for (const time of times) pen.rectangle(Math.round(pen.x(time)), 0, 1, pen.height, "band");
-    const emphasised = emphasis();
+    const emphasised = emphasis(criticalEvents);
     drawRows(pen, rows, emphasised);
     if (!emphasised && state.event === null) veilBystanders(pen, rows);
     const allArrows = drawArrows(pen, rows, emphasised);
@@ -112,8 +120,7 @@ export function timelinePanel() {
   }
 
   function redraw() {
-    if (!pending) requestAnimationFrame(draw);
-    pending = true;
+    pending ||= requestAnimationFrame(draw);
   }
 
   function moveCursor(time) {
@@ -128,12 +135,17 @@ export function timelinePanel() {
     rows = layOut();
     labels.replaceChildren(...rows.map(rowLabel));
   });
-  watch(["event"], () => {
-    const parts = state.event === null ? [say("controls")] : describeEvent(state.event);
-    status.replaceChildren(...parts.flatMap((part) => [" · ", part]).slice(1));
+  watch(["reveal"], () => {
+    if (state.reveal !== "bars") return;
+    const sites = new Set(sitesAt(state.line));
+    const event =
+      state.event ?? events.site.findIndex((site, at) => sites.has(data.sites[site]) && isShown(at));
+    const row = rows.findIndex((each) => each.kind === "pipe" && each.lane === events.lane[event]);
+    labels.children[row]?.scrollIntoView({ block: "nearest" });
   });
   watch(Object.keys(state), redraw);
-  new ResizeObserver(redraw).observe(ticks);
+  watchSize(ticks, redraw);
+  onLeave(() => cancelAnimationFrame(pending));
   followPointer(canvas, () => rows, moveCursor);
   followKeys(canvas, () => rows);
 
@@ -142,9 +154,10 @@ export function timelinePanel() {
     "section.card.timeline",
     {},
     toolbar(notice),
+    data.cycles && element("p.muted.cycles", {}, data.cycles),
     chartLegend(),
     element("div.axis", {}, element("div.label", {}, heading), ticks),
     element("div.chart", {}, labels, element("div.plot", {}, canvas, cursor)),
-    status,
+    element("p.muted.controls", {}, say("controls")),
   );
 }
