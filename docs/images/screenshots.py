@@ -59,9 +59,9 @@ def main() -> None:
     with sync_playwright() as playwright, TemporaryDirectory() as scratch:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         if len(sys.argv) == 1:
-            for name, height in (("race", 930), ("pass", 930)):
+            for name, height in (("race", 1010), ("pass", 930)):
                 shoot(browser, report(name, Path(scratch)), HERE / f"{name}.png", 1360, False, height)
-            shoot(browser, report("race", Path(scratch), "zh"), HERE / "race.zh.png", 1360, False, 930)
+            shoot(browser, report("race", Path(scratch), "zh"), HERE / "race.zh.png", 1360, False, 1010)
             return
         for name in MISTAKES:
             page = report(name, Path(scratch))

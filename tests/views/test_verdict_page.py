@@ -224,7 +224,7 @@ def test_another_block_is_not_dimmed(report, page):
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_no_label_collides_and_no_source_line_is_cut(report, page, language):
     labels = ".label > span, .ticks > span, .map > span, figcaption, .legend > *, .pill, h1, h2, .case, .todo"
-    for number, edits in ((9, NO_RELU), (7, WRONG_TILE), (9, STRIDED_RACE)):
+    for number, edits in ((9, NO_RELU), (7, WRONG_TILE), (18, {})):
         report(number, edits, "--lang", language)
         for width in (1366, 400):
             page.open(Path("run.html"), width)

@@ -14,7 +14,11 @@ export function element(selector, attributes = {}, ...children) {
 }
 
 /** A full-width stop or colon brings its own space. */
-export const paragraph = (sentences) => sentences.filter(Boolean).join(" ").replace(/([。：]) /g, "$1");
+export const paragraph = (sentences) =>
+  sentences
+    .filter(Boolean)
+    .join(" ")
+    .replace(/([。：]) /g, "$1");
 export const percent = (share) => `${100 * share}%`;
 export const pipeColour = (pipe) => `var(--${pipe.toLowerCase()}, var(--scalar))`;
 export const swatch = (background) => element("i.swatch", { style: `background: ${background}` });

@@ -48,7 +48,7 @@ function mutexRow({ id, name, locks, until }) {
   return {
     kind: "mutex",
     texts: [say("mutex", { id }), name, ""],
-    title: say("mutex-about"),
+    title: `${say("mutex-named", { id, name })}\n${say("mutex-about")}`,
     holds: track(granted, endOf, (lock) => ends.get(lock)),
     waits: eventTrack(locks.filter(stalls)),
   };
