@@ -4,6 +4,7 @@ import importlib.util
 import os
 import re
 import sys
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -26,6 +27,7 @@ FORMAT_VERSION = 1
 COURSE_VARIABLE = "NPU_DOJO_COURSE"
 FOLDER_NAME = re.compile(r"challenge([0-9]{2,})_(\w+)")
 MANIFEST = "challenge.toml"
+Courses = Path | Sequence[Path] | None  # Of several, a later one wins.
 _KEYS = ("format", "title", "dialect", "chip", "kernel", "file", "par", "skeleton_fails_with")
 
 
@@ -134,10 +136,11 @@ def course_folders(root: Path) -> list[Path]:
     return sorted(path.parent for path in root.glob(f"challenges/*/{MANIFEST}"))
 
 
-def challenge_folders(course: Path | None = None) -> list[Path]:
+def challenge_folders(course: Courses = None) -> list[Path]:
     """Returns the bundled challenges and a teacher's own, which replace any that have their number."""
     roots = [CONTENT]
-    if own := course or os.environ.get(COURSE_VARIABLE):
+    named = course or os.environ.get(COURSE_VARIABLE) or []
+    for own in [named] if isinstance(named, str | Path) else named:
         if not (Path(own) / "challenges").is_dir():
             raise fault("usage.no-course", path=str(own))
         roots.append(Path(own).resolve())
@@ -149,11 +152,11 @@ def challenge_folders(course: Path | None = None) -> list[Path]:
     return sorted(folders, key=_number)
 
 
-def all_challenges(course: Path | None = None) -> list[Challenge]:
+def all_challenges(course: Courses = None) -> list[Challenge]:
     return [Challenge(folder) for folder in challenge_folders(course)]
 
 
-def find_challenge(name: str, course: Path | None = None) -> Challenge:
+def find_challenge(name: str, course: Courses = None) -> Challenge:
     """Takes a number, an id, a name or a title, in any spelling, or the path of a challenge's folder."""
     wanted, folders = _plain(name), challenge_folders(course)
     if not re.search(r"[/\\]", name):

@@ -3,10 +3,12 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from grader.course.challenge import Challenge
 from grader.course.source import MAX_SOURCE_BYTES, Submission, read_bytes
 from grader.messages import fault
+from simulator.errors import KernelError
 
 MAX_NOTEBOOK_BYTES = 64 << 20  # It is large, because saved outputs contain viewers.
 _MAGIC = re.compile(r"(\s*)%%grade(?!\S)([^\r\n]*)")
@@ -15,18 +17,32 @@ _WORD = re.compile(r"""--\w+[=\s]\s*\S+|"([^"]*)"|'([^']*)'|(\S+)""")  # An opti
 
 def read_notebook(path: Path, challenge: Challenge) -> Submission:
     """Takes the last `%%grade` cell for the challenge. Lines count from the top of that cell."""
-    graded = {
-        number: (source, _challenge_named(magic[2]))
-        for number, source in _code_cells(path).items()
-        if (magic := _MAGIC.match(source))
-    }
-    numbers = [number for number, (_, name) in graded.items() if challenge.is_called(name)]
-    if not numbers:
-        if others := sorted({name for _, name in graded.values() if name}):
-            raise fault("invalid-kernel.other-cells", file=path.name, id=challenge.id, names=others[:8])
-        raise fault("invalid-kernel.no-cell", file=path.name, id=challenge.id)
-    file = f"{path.name}#{numbers[-1]}" if numbers[1:] else path.name
-    return Submission(kernel_text(graded[numbers[-1]][0], path.name), file, str(path), path.resolve().parent)
+    *earlier, (number, cell) = _kernel_cells(read_json(path), path, challenge).items()
+    file = f"{path.name}#{number}" if earlier else path.name
+    return Submission(kernel_text("".join(cell["source"]), path.name), file, str(path), path.resolve().parent)
+
+
+def with_kernel_cell(path: Path, challenge: Challenge, source: str) -> bytes:
+    """Returns the notebook with another text in the graded cell, and without that cell's old verdict."""
+    notebook = read_json(path)
+    *_, cell = _kernel_cells(notebook, path, challenge).values()
+    cell.update(source=source.splitlines(keepends=True), outputs=[], execution_count=None)
+    return notebook_bytes(notebook)
+
+
+def earlier_cell_ids(path: Path, challenge: Challenge) -> list[str]:
+    """Returns the ids of the challenge's `%%grade` cells that are not the graded one."""
+    try:
+        *earlier, _ = _kernel_cells(read_json(path), path, challenge).values()
+    except KernelError:
+        return []
+    return [cell["id"] for cell in earlier if "id" in cell]
+
+
+def notebook_bytes(notebook: Any) -> bytes:
+    """Lays it out as Jupyter does."""
+    text = json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False)
+    return text.encode(errors="backslashreplace") + b"\n"
 
 
 def kernel_text(cell: str, file: str) -> str:
@@ -40,19 +56,30 @@ def _challenge_named(arguments: str) -> str:
     return next(filter(None, map("".join, _WORD.findall(arguments))), "")
 
 
-def _code_cells(path: Path) -> dict[int, str]:
-    """Returns the code cells' texts, by their places among all cells, counted from 1."""
+def _kernel_cells(notebook: Any, path: Path, challenge: Challenge) -> dict[int, dict[str, Any]]:
+    """Returns the challenge's cells, one or more, by their places among all cells, counted from 1."""
+    try:
+        names = {
+            number: _challenge_named(magic[2])
+            for number, cell in enumerate(notebook["cells"], 1)
+            if cell["cell_type"] == "code" and (magic := _MAGIC.match("".join(cell["source"])))
+        }
+    except (KeyError, TypeError):
+        raise fault("invalid-kernel.not-a-notebook", file=path.name) from None
+    if cells := {n: notebook["cells"][n - 1] for n, name in names.items() if challenge.is_called(name)}:
+        return cells
+    if others := sorted(set(filter(None, names.values()))):
+        raise fault("invalid-kernel.other-cells", file=path.name, id=challenge.id, names=others[:8])
+    raise fault("invalid-kernel.no-cell", file=path.name, id=challenge.id)
+
+
+def read_json(path: Path) -> Any:
     data = read_bytes(path, MAX_NOTEBOOK_BYTES)
     if len(data) > MAX_NOTEBOOK_BYTES:
         raise fault("limit-exceeded.notebook-size", file=path.name, limit=MAX_NOTEBOOK_BYTES >> 20)
     if not data.strip():
         raise fault("invalid-kernel.empty-file", file=path.name)
     try:
-        notebook = json.loads(data)
+        return json.loads(data)
     except (ValueError, RecursionError) as error:
         raise fault("invalid-kernel.broken-notebook", file=path.name, reason=str(error)) from None
-    try:
-        cells = enumerate(notebook["cells"], 1)
-        return {number: "".join(cell["source"]) for number, cell in cells if cell["cell_type"] == "code"}
-    except (KeyError, TypeError):
-        raise fault("invalid-kernel.not-a-notebook", file=path.name) from None

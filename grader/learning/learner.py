@@ -1,11 +1,19 @@
 """A learner's progress through the course, and what to do next. The learner's commands share it."""
 
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from grader.course.challenge import Challenge, all_challenges, find_challenge
+from grader.course.challenge import COURSE_VARIABLE, FOLDER_NAME, Challenge, all_challenges, find_challenge
+from grader.files.paths import CONTENT
 from grader.judging.verdict import FAILED, Verdict
+from grader.learning.courses import courses_file, is_course, remember_course, remembered_courses
 from grader.learning.progress import Progress
-from grader.learning.work import current_work
+from grader.learning.sharing import BOTH, Note, Sharing
+from grader.learning.work import CONFLICT, NOTEBOOK, SCRIPT, Comparison, Work, current_work
 from grader.learning.workspace import Workspace
 from grader.messages import fault
 from grader.messages.terminal import Terminal, warn
@@ -14,46 +22,146 @@ from simulator.errors import KernelError
 
 class Learner:
     def __init__(self, language: str = "en", course: Path | None = None) -> None:
-        self.language, self.course = language, course
+        self.language = language
         self.workspace = Workspace.here()
         self.progress = Progress(self.workspace, lambda error: warn(error, language))
+        named = course or os.environ.get(COURSE_VARIABLE)
+        self._named_course = Path(named) if named else None
+        self._remembered = self._remembered_courses()
+        self.courses = [*self._remembered, *filter(None, [self._named_course])]
+        if self.workspace.split_part():
+            from grader.learning.merging import merge_split
+
+            with self.warning():
+                self.tell(merge_split(self.workspace, self.progress, self.challenges()))
         if self.workspace.exists:
             self.update_editor_files(only_if_stale=True)
+
+    @contextmanager
+    def warning(self) -> Iterator[None]:
+        """For a step that the command can do without."""
+        try:
+            yield
+        except KernelError as error:
+            warn(error, self.language)
+
+    def tell(self, notes: list[Note]) -> None:
+        for key, fields in notes:
+            Terminal(sys.stderr, self.language).say(key, **fields)
 
     def update_editor_files(self, only_if_stale: bool = False) -> None:
         from grader.learning import editor
 
-        try:
+        with self.warning():
             if not only_if_stale or editor.stubs_are_stale(self.workspace.root):
                 editor.write_editor_files(self.workspace.root, self.language)
-        except KernelError as error:  # The learner can work without them.
-            warn(error, self.language)
+
+    def _remembered_courses(self) -> list[Path]:
+        courses = []
+        with self.warning():
+            for course in remembered_courses(self.workspace):
+                if is_course(course):
+                    courses.append(course)
+                elif not self._named_course:
+                    file = str(courses_file(self.workspace))
+                    warn(fault("usage.course-gone", path=str(course), file=file), self.language)
+        return courses
+
+    def keep_course(self, challenge: Challenge | None = None) -> None:
+        """Remembers the course that was named, or the one that holds a challenge named by its path."""
+        home = (
+            challenge.folder.parent.parent
+            if challenge and challenge.folder.parent.name == "challenges"
+            else None
+        )
+        for course in filter(None, (self._named_course, home)):
+            if course.resolve() not in (CONTENT, *self._remembered[-1:]):
+                with self.warning():
+                    remember_course(self.workspace, course)
+
+    def course_option(self) -> str:
+        """Returns what a suggested command needs, until the workspace remembers the course."""
+        course = self._named_course
+        if not course or course.resolve() in self._remembered or os.environ.get(COURSE_VARIABLE):
+            return ""
+        return f' --course "{course}"' if sys.platform == "win32" else f" --course {shlex.quote(str(course))}"
+
+    def challenges(self) -> list[Challenge]:
+        return all_challenges(self.courses)
+
+    def current(self) -> str | None:
+        """Returns the challenge of the working folder or notebook, or else the last one worked on."""
+        notebook = FOLDER_NAME.fullmatch(Path(running_notebook()).stem)
+        return self.workspace.inside or (notebook and f"challenge{notebook[1]}") or self.progress.current
 
     def challenge(self, name: str | None) -> Challenge:
-        """With no name, returns the challenge of the working folder, or else the last one worked on."""
-        if name := name or self.workspace.inside or self.progress.current:
-            return find_challenge(name, self.course)
+        if name := name or self.current():
+            return find_challenge(name, self.courses)
         raise fault("usage.no-current-challenge")
 
-    def work(self, challenge: Challenge) -> Path | None:
-        return current_work(self.workspace.root, challenge).path
+    @contextmanager
+    def sharing(self, challenge: Challenge) -> Iterator[Sharing]:
+        with self.workspace.lock():
+            sharing = Sharing(self.workspace, challenge)
+            yield sharing
+        self.tell(sharing.notes)
+
+    def work(self, challenge: Challenge, catch_up: bool = False) -> Work:
+        """Carries the newest work into both copies, or says why it cannot, and returns the one to grade."""
+        if self.workspace.exists and self.workspace.notebook(challenge).is_file():
+            with self.warning(), self.sharing(challenge) as sharing:
+                sharing.share(catch_up=catch_up)
+                self.report_copies(sharing)
+        work = current_work(self.workspace.root, challenge)
+        in_course = self._named_course and challenge.folder.is_relative_to(self._named_course.resolve())
+        if work.path and in_course and self.workspace.exists:
+            self.keep_course()
+        return work
+
+    def report_copies(self, copies: Comparison, in_cell: bool = False) -> None:
+        graded = copies.work().path
+        for path, error in copies.unreadable.items():
+            if path != graded and not in_cell:
+                warn(error, self.language)
+        if copies.ahead() == CONFLICT:
+            terminal = Terminal(sys.stderr, self.language)
+            terminal.say("copies-conflict", script=str(copies.script), notebook=str(copies.notebook))
+            choices = [SCRIPT, NOTEBOOK, *[BOTH] * (copies.combination() is not None)]
+            start = f"{'!' * in_cell}grade start {copies.challenge.number} --keep"
+            offer(terminal, [(f"{start} {choice}", f"offer-keep-{choice}") for choice in choices])
+            terminal.write()
 
     def keep_language(self, language: str) -> None:
-        try:
+        with self.warning():
             self.workspace.set_language(language)
-        except KernelError as error:  # The command can do its work all the same.
-            warn(error, language)
+
+    def translate(self, language: str) -> int:
+        """Translates whatever the learner has not edited, and returns the number of notebooks changed."""
+        from grader.learning.refreshing import copy_statement, refresh_notebook, translate_script
+
+        changed = 0
+        with self.warning():
+            for path, challenge in self.workspace.notebooks(self.challenges()).items():
+                with self.warning():
+                    changed += path.is_file() and refresh_notebook(path, challenge, language)
+                    if challenge and self.workspace.script(challenge).is_file():
+                        copy_statement(self.workspace, challenge, language)
+                        translate_script(self.workspace, challenge, language)
+        return changed
 
     def state(self, challenge: Challenge) -> str:
         record = self.progress.of(challenge.id)
         if record.get("passed"):
             return "passed"
-        return "started" if record.get("attempts") or self.workspace.script(challenge).is_file() else "new"
+        if record.get("attempts") or self.workspace.script(challenge).is_file():
+            return "started"
+        has_notebook = self.workspace.notebook(challenge).is_file()
+        return "started" if has_notebook and not current_work(self.workspace.root, challenge).blank else "new"
 
     def upcoming(self) -> Challenge | None:
         """Returns the first challenge, from the current one on, that has not been passed."""
-        challenges = all_challenges(self.course)
-        ids, current = [c.id for c in challenges], self.workspace.inside or self.progress.current
+        challenges = self.challenges()
+        ids, current = [c.id for c in challenges], self.current()
         first = ids.index(current) if current in ids else 0
         return next((c for c in challenges[first:] + challenges[:first] if self.state(c) != "passed"), None)
 
@@ -99,3 +207,8 @@ def work_commands(challenge: Challenge) -> list[tuple[str, str]]:
         (f"grade watch {challenge.number}", "offer-watch"),
         (f"grade hint {challenge.number}", "offer-hint"),
     ]
+
+
+def running_notebook() -> str:
+    """Returns the path of the notebook whose kernel runs this process, if Jupyter tells it."""
+    return os.environ.get("JPY_SESSION_NAME", "")

@@ -12,14 +12,16 @@ from html import escape
 from pathlib import Path
 
 from grader.course.challenge import Challenge
-from grader.files import storage
 from grader.files.paths import CONTENT
+from grader.learning.copies import digest
 from grader.learning.language import LANGUAGE_VARIABLE
 from grader.learning.statements import with_figures_inside
 from grader.learning.workspace import TOUR
-from grader.messages import catalogue, fault, languages
+from grader.messages import catalogue, fault
 from simulator.errors import KernelError
 
+GIVEN = "npu_dojo_given"  # in a cell's metadata: the digest of its text as we wrote it
+HINTS_MAGIC = "%hints"
 _LOAD = "%load_ext grader"
 _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"},
@@ -50,13 +52,6 @@ def fresh_notebook(challenge: Challenge | None, language: str) -> bytes:
     return build(challenge, language).encode()
 
 
-def retranslate(path: Path, challenge: Challenge | None, language: str) -> bool:
-    """Replaces an untouched copy of another language's notebook, and says whether it did."""
-    originals = {each: bundled_path(challenge, each) for each in languages()}
-    blanks = {each: original.read_bytes() for each, original in originals.items() if original.is_file()}
-    return language in blanks and storage.swap(path, blanks.pop(language), blanks.values())
-
-
 def missing_jupyter(package: str) -> KernelError:
     python = f'"{sys.executable}"' if sys.platform == "win32" else shlex.quote(sys.executable)
     return fault("usage.needs-package", package=package, command=f"{python} -m pip install {package}")
@@ -71,16 +66,33 @@ def build(challenge: Challenge | None, language: str) -> str:
         setting = f"%env {LANGUAGE_VARIABLE}={language}\n"
         sources = ((kind, setting * text.startswith(_LOAD) + text) for kind, text in sources)
     cells = [makers[kind](text.strip(), id=f"cell-{n}") for n, (kind, text) in enumerate(sources, 1)]
+    for cell in cells:
+        if not cell.source.startswith("%%grade"):
+            cell.metadata[GIVEN] = digest(cell.source)
+    if challenge:  # The hints are an output, since a double click on Markdown would show them all.
+        cells[-1].id = "hints"
+        cells[-1].outputs = [nbformat.v4.new_output("display_data", hints_output(challenge, language))]
     return nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata=_METADATA, nbformat_minor=5)) + "\n"
 
 
 def _challenge_cells(challenge: Challenge, language: str) -> Iterator[Cell]:
-    term, hints = catalogue(language).term, challenge.hints(language)
+    term = catalogue(language).term
     yield "markdown", with_figures_inside(challenge.statement(language))
     yield "markdown", term("notebook-kernel")
     yield "code", _LOAD
     yield "code", f"%%grade {challenge.id}\n{challenge.skeleton(language).text}"
-    folded_hints = [
+    yield "markdown", term("notebook-hints", number=challenge.number)
+    yield "code", f"{HINTS_MAGIC} {challenge.id}"
+
+
+def hints_output(challenge: Challenge, language: str) -> dict[str, str]:
+    plain = catalogue(language).term("cell-stuck", number=challenge.number)
+    return {"text/markdown": folded_hints(challenge, language), "text/plain": plain}
+
+
+def folded_hints(challenge: Challenge, language: str) -> str:
+    term, hints = catalogue(language).term, challenge.hints(language)
+    folded = [
         *(
             _folded(term("hint-on-asked", name=number, title=todo.title), todo.hints, language)
             for number, todo in sorted(hints.todos.items())
@@ -90,7 +102,7 @@ def _challenge_cells(challenge: Challenge, language: str) -> Iterator[Cell]:
             for code, steps in hints.diagnostics.items()
         ),
     ]
-    yield "markdown", "\n\n".join([term("notebook-hints", number=challenge.number).strip(), *folded_hints])
+    return "\n\n".join(folded)
 
 
 def _folded(title: str, steps: list[str], language: str) -> str:

@@ -1,6 +1,7 @@
 """What a learner has done so far. A file that we cannot understand is reported, and never written."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -78,6 +79,24 @@ class Progress:
             if verdict.cycles is not None:
                 record["best_cycles"] = min(verdict.cycles, record.get("best_cycles", verdict.cycles))
 
+    def take_in(self, other: Workspace) -> None:
+        """Adds another workspace's progress, and raises `KernelError` if either cannot be understood."""
+        source = Progress(other, self._warn)
+        with storage.locked(self.file.with_suffix(".lock")):
+            ours, theirs = self._read(), source._read()
+            if not source.file.is_file():
+                return
+            if self.file.is_file() and self.file.stat().st_mtime_ns > source.file.stat().st_mtime_ns:
+                older, newer = theirs, ours
+            else:
+                older, newer = ours, theirs
+            records = {**older["challenges"], **newer["challenges"]}
+            for name in older["challenges"].keys() & newer["challenges"].keys():
+                records[name] = _merged(older["challenges"][name], newer["challenges"][name])
+            current = newer.get("current") or older.get("current")
+            self._data = {**older, **newer, "current": current, "challenges": records}
+            storage.replace(self.file, json.dumps(self._data, indent=2).encode() + b"\n")
+
     def _known(self) -> dict[str, Any]:
         if self._data is None:
             try:
@@ -106,6 +125,21 @@ class Progress:
         if not self._warned:
             self._warn(error)
         self._warned = True
+
+
+def _merged(older: Record, newer: Record) -> Record:
+    record = {**older, **newer}
+    rules: dict[str, Callable[[list[Any]], Any]] = {
+        "attempts": sum,
+        "passed": any,
+        "solution_seen": any,
+        "best_cycles": min,
+        "todos_right": max,
+        "hints": lambda pair: dict(Counter(pair[0]) | Counter(pair[1])),
+    }
+    return record | {
+        key: rules[key]([older[key], newer[key]]) for key in rules if key in older and key in newer
+    }
 
 
 def _empty() -> dict[str, Any]:

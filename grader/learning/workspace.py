@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from grader.course.challenge import Challenge
@@ -15,7 +16,7 @@ NOTEBOOKS = "lab"  # not "notebooks", which in a checkout holds the originals
 TOUR = "00_tour.ipynb"
 SETTINGS_VERSION = 1
 _NOTEBOOK_NAME = re.compile(r"challenge[0-9]{2,}_\w+\.ipynb")
-_CHALLENGE_FOLDER = re.compile(r"challenge[0-9]{2,}")
+CHALLENGE_FOLDER = re.compile(r"challenge[0-9]{2,}")
 
 
 class Workspace:
@@ -29,18 +30,21 @@ class Workspace:
         """It is the working folder, unless that lies in one of the folders that a workspace holds."""
         cwd = Path.cwd()
         for depth, folder in enumerate((cwd, *cwd.parents), 1):
+            root = Path(*[".."] * depth)
+            outer = root / ".." if _is_lab(folder.parent) else root  # A split workspace has folders in lab/.
+            if _is_lab(folder):
+                return cls(outer)
             if _is_dir(folder / STATE):
                 break
-            root = Path(*[".."] * depth)
-            if _CHALLENGE_FOLDER.fullmatch(folder.name) and (depth == 1 or _is_dir(root / STATE)):
-                return cls(root, folder.name)
+            if CHALLENGE_FOLDER.fullmatch(folder.name) and (depth == 1 or cls(root).exists):
+                return cls(outer, folder.name)
             if folder.name == NOTEBOOKS and _is_dir(root / STATE):
                 return cls(root)
         return cls(Path())
 
     @property
     def exists(self) -> bool:
-        return _is_dir(self.state) or _holds_notebooks(self.root / NOTEBOOKS)
+        return _is_dir(self.state) or _is_lab(self.root / NOTEBOOKS)
 
     def folder(self, challenge: Challenge) -> Path:
         return _short(self.root / challenge.id)
@@ -51,13 +55,21 @@ class Workspace:
     def notebook(self, challenge: Challenge) -> Path:
         return _short(self.root / NOTEBOOKS) / f"{challenge.folder.name}.ipynb"
 
+    def notebooks(self, challenges: list[Challenge]) -> dict[Path, Challenge | None]:
+        """None stands for the tour."""
+        return {_short(self.root / NOTEBOOKS) / TOUR: None} | {self.notebook(c): c for c in challenges}
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Keeps two commands from moving a learner's work at the same moment."""
+        return storage.locked(self.state / "copies.lock")
+
     def history(self, challenge: Challenge) -> Path:
         return self.state / "copies" / f"{challenge.id}.json"
 
     def split_part(self) -> "Workspace | None":
         """Returns the second workspace that an earlier release made if a command ran inside lab/."""
         inner = Workspace(self.root / NOTEBOOKS)
-        return inner if _holds_notebooks(inner.root) and inner.exists else None
+        return inner if _is_lab(inner.root) and inner.exists else None
 
     def owns(self, path: Path, challenge: Challenge) -> bool:
         """Says whether a verdict on a path is the learner's own, and so counts towards their progress."""
@@ -65,17 +77,19 @@ class Workspace:
         given = any(map(path.is_relative_to, (challenge.folder, challenge.solution_folder)))
         return self.exists and path.is_relative_to(self.root.resolve()) and not given
 
-    def back_up(self, path: Path, challenge: Challenge) -> Path:
-        with storage.writing(path):
-            data = path.read_bytes()
+    def back_up(self, path: Path, challenge: Challenge, data: bytes | None = None) -> Path:
+        """Keeps a file's contents, or other data, under a numbered form of its name."""
+        if data is None:
+            with storage.writing(path):
+                data = path.read_bytes()
         folder = self.state / "backups" / challenge.id
         names = (folder / f"{path.stem}.{number}{path.suffix}" for number in itertools.count(1))
         return next(name for name in names if storage.create(name, data))
 
     def language(self) -> str | None:
         """Returns the workspace's setting, or raises `KernelError` if its file cannot be understood."""
-        file = self.state / "settings.toml"
-        if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises where it may not look)
+        files = (place.state / "settings.toml" for place in (self, self.split_part()) if place)
+        if not (file := next(filter(os.path.isfile, files), None)):
             return None
         settings = Table.read(file)
         settings.choice("format", (SETTINGS_VERSION,))
@@ -88,8 +102,10 @@ class Workspace:
             storage.replace(self.state / "settings.toml", text.encode())
 
 
-def _holds_notebooks(folder: Path) -> bool:
+def _is_lab(folder: Path) -> bool:
     """Tells the lab/ that `grade lab` filled from a folder that a learner happened to call so."""
+    if folder.name != NOTEBOOKS:
+        return False
     try:
         names = [path.name for path in folder.iterdir()]
     except OSError:

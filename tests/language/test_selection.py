@@ -103,12 +103,16 @@ def test_switching_replaces_only_what_is_untouched(command, tmp_path, challenge0
     command("lab", "--copy-only")
     script, tour = tmp_path / "challenge09" / challenge09.file, tmp_path / "lab" / "00_tour.ipynb"
     notebook = tmp_path / "lab" / f"{challenge09.folder.name}.ipynb"
-    edited = {path: path.read_bytes() + b"\n" for path in (script, notebook)}
-    for path, data in edited.items():
-        path.write_bytes(data)
+    for path in (script, notebook):
+        path.write_bytes(
+            path.read_bytes().replace(b"    pass", b"    mine()").replace(b"## Your k", b"## My k")
+        )
+    edited = script.read_bytes()
     command("start", 9, "--lang", "zh")
     command("lab", "--copy-only", "--lang", "zh")
-    assert {path: path.read_bytes() for path in edited} == edited
+    cells = ["".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]]
+    assert script.read_bytes() == edited and cells[3].endswith(edited.decode().rstrip())
+    assert HAN.search(cells[0]) and cells[1].startswith("## My kernel")
     assert f"%env {LANGUAGE_VARIABLE}=zh" in tour.read_text(encoding="utf-8")
 
 
@@ -211,7 +215,7 @@ def test_a_chinese_notebook_grades_in_chinese_wherever_it_is_opened(challenge09,
     monkeypatch.setenv("PYTHONPATH", str(CONTENT))
     cells = json.loads(bundled_path(challenge09, "zh").read_bytes())["cells"]
     code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    assert "TODO 1 还没有填写" in text_of(outputs_of(code, tmp_path)[-1])
+    assert "TODO 1 还没有填写" in text_of(outputs_of(code, tmp_path)[1])
 
 
 def test_an_exception_that_a_host_script_prints(command, tmp_path):

@@ -40,8 +40,8 @@ def test_the_tour_shows_what_its_prose_promises(jupyter_home, tmp_path):
 
 @pytest.mark.slow
 def test_each_challenge_notebook_runs_and_fails_as_its_skeleton_does(jupyter_home, tmp_path):
-    """One kernel serves them all, which is sound since each has only these two cells."""
-    loads, kernels = zip(*map(code_of, CHALLENGES), strict=True)
+    """One kernel serves them all, which is sound since each has only these cells."""
+    loads, kernels, _ = zip(*map(code_of, CHALLENGES), strict=True)
     assert set(loads) == {"%load_ext grader"}
     for challenge, outputs in zip(CHALLENGES, outputs_of([loads[0], *kernels], tmp_path)[1:], strict=True):
         assert challenge.id in text_of(outputs)

@@ -31,14 +31,14 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    challenge = find_challenge(args.challenge, args.course)
+    learner = Learner(args.lang, args.course)
+    challenge = find_challenge(args.challenge, learner.courses)
     if args.vendor:
         from grader.runners import vendor
 
         vendor.require_vendor(challenge.dialect)
     options = Options(language=args.lang)
-    learner = Learner(args.lang, args.course)
-    path = args.path or learner.work(challenge)
+    path = args.path or learner.work(challenge).path
     verdict = grade_path(challenge, path, args.seed, options)
     passed_here = verdict.passed
     if args.vendor:
@@ -65,7 +65,7 @@ def run(args: Namespace) -> int:
     if learner.record(verdict) and not args.json:
         learner.advise(verdict, terminal)
     if not path:
-        terminal.say("graded-skeleton", challenge=challenge.id)
+        terminal.say("graded-skeleton", challenge=challenge.id + learner.course_option())
     return verdict.status
 
 

@@ -8,7 +8,8 @@ from grader.course.challenge import Challenge
 from grader.judging.grading import Options, grade_path
 from grader.judging.verdict import WRONG_USAGE, Verdict
 from grader.learning.coaching import Topic, edited_outside, first_error, topics
-from grader.learning.learner import Learner, offer
+from grader.learning.learner import Learner, offer, running_notebook
+from grader.learning.work import Work
 from grader.messages import fault
 from grader.messages.terminal import Terminal
 from simulator.errors import KernelError
@@ -31,7 +32,14 @@ def run(args: Namespace) -> int:
             raise fault("usage.no-such-todo", id=challenge.id, number=args.todo, numbers=list(hints.todos))
         candidates = [Topic("asked", args.todo, hints.todos[args.todo].hints)]
     else:
-        verdict = _verdict(learner, challenge, args)
+        work = Work(args.path) if args.path else learner.work(challenge)
+        if work.conflict:
+            terminal.say("hint-conflict")
+            return 0
+        if not args.path and work.path and (running_notebook() or work.path.suffix == ".ipynb"):
+            terminal.say("hint-last-run")
+            terminal.write()
+        verdict = _verdict(learner, challenge, work.path, args.lang)
         if verdict.passed:
             terminal.say("hint-passed")
             learner.record(verdict)
@@ -63,10 +71,10 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _verdict(learner: Learner, challenge: Challenge, args: Namespace) -> Verdict:
+def _verdict(learner: Learner, challenge: Challenge, path: Path | None, language: str) -> Verdict:
     """Uses the last attempt's inputs, so that the hint is on the fault that the learner has just seen."""
-    seed, options = learner.progress.of(challenge.id).get("seed"), Options(language=args.lang)
-    verdict = grade_path(challenge, args.path or learner.work(challenge), seed, options)
+    seed, options = learner.progress.of(challenge.id).get("seed"), Options(language=language)
+    verdict = grade_path(challenge, path, seed, options)
     if verdict.status == WRONG_USAGE:
         raise KernelError(verdict.diagnostics[0])
     return verdict

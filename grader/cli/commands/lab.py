@@ -9,12 +9,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from grader.cli.parser import Parser, natural
-from grader.course.challenge import COURSE_VARIABLE, all_challenges
+from grader.course.challenge import COURSE_VARIABLE
 from grader.files import storage
 from grader.files.paths import CONTENT, PACKAGE
 from grader.learning.learner import Learner
-from grader.learning.notebooks import TOUR, fresh_notebook, missing_jupyter, retranslate
-from grader.learning.workspace import NOTEBOOKS
+from grader.learning.notebooks import fresh_notebook, missing_jupyter
+from grader.learning.refreshing import refresh_notebook
+from grader.learning.workspace import NOTEBOOKS, TOUR
 from grader.messages.terminal import Terminal, warn
 from simulator.errors import KernelError
 
@@ -33,13 +34,13 @@ def run(args: Namespace) -> int:
     learner, terminal = Learner(args.lang, args.course), Terminal(language=args.lang)
     workspace = learner.workspace
     folder = workspace.root / NOTEBOOKS
-    challenges = all_challenges(args.course)
+    challenges = learner.challenges()
     current = learner.challenge(args.challenge).id if args.challenge else learner.progress.current
     first = next((workspace.notebook(c) for c in challenges if c.id == current), folder / TOUR)
     if not args.copy_only and not importlib.util.find_spec("jupyterlab"):
         raise missing_jupyter("jupyterlab")
 
-    sources = {folder / TOUR: None} | {workspace.notebook(c): c for c in challenges}
+    sources = workspace.notebooks(challenges)
     absent = {path: challenge for path, challenge in sources.items() if not path.exists()}
     new = 0
     for path, challenge in absent.items():
@@ -51,9 +52,16 @@ def run(args: Namespace) -> int:
             warn(error, args.lang)
         else:
             new += storage.create(path, notebook)
+    learner.keep_course()
     if args.lang_asked:
         learner.keep_language(args.lang)
-        new += sum(retranslate(path, challenge, args.lang) for path, challenge in sources.items())
+        new += learner.translate(args.lang)
+    for path, challenge in sources.items():
+        with learner.warning():
+            if path not in absent:
+                refresh_notebook(path, challenge, None)
+            if challenge:
+                learner.work(challenge, catch_up=True)
     terminal.say("lab-copied", folder=str(folder), new=new, kept=sum(map(Path.exists, sources)) - new)
     if args.copy_only:
         return 0
@@ -73,6 +81,9 @@ def _launch(root: Path, first: Path, args: Namespace) -> int:
         os.environ[COURSE_VARIABLE] = str(Path(os.environ[COURSE_VARIABLE]).resolve())
     if PACKAGE.parent == CONTENT:  # A checkout need not be installed.
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, (str(CONTENT), os.environ.get("PYTHONPATH"))))
+    # Our kernel loads the magics as it starts.
+    kernels = str(PACKAGE / "learning" / "jupyter")
+    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, (kernels, os.environ.get("JUPYTER_PATH"))))
     # `!grade` must work in a cell even if the environment was never activated.
     os.environ["PATH"] = os.pathsep.join((sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)))
     if sys.platform != "win32":

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from grader.cli.parser import Parser
 from grader.learning.language import code_of, locale_language
-from grader.learning.workspace import Workspace
+from grader.learning.learner import Learner
 from grader.messages import languages
 from grader.messages.terminal import Terminal
 
@@ -23,6 +23,11 @@ def run(args: Namespace) -> int:
         Terminal(language=args.lang).say("language-current")
         return 0
     chosen = None if args.choice == _AUTOMATIC else args.choice
-    Workspace.here().set_language(chosen)
-    Terminal(language=chosen or locale_language()).say("language-set" if chosen else "language-unset")
+    language = chosen or locale_language()
+    learner, terminal = Learner(language), Terminal(language=language)
+    learner.workspace.set_language(chosen)
+    terminal.say("language-set" if chosen else "language-unset")
+    if count := learner.translate(language):
+        terminal.say("language-notebooks", count=count)
+        terminal.say("lab-reload")
     return 0

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from grader.cli.parser import Parser, print_json
-from grader.course.challenge import Challenge, all_challenges
+from grader.course.challenge import Challenge
 from grader.learning.learner import Learner
 from grader.messages import Catalogue
 from grader.messages.terminal import Terminal
@@ -19,7 +19,7 @@ def configure(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     learner = Learner(args.lang, args.course)
-    entries = [_entry(challenge, learner, args.lang) for challenge in all_challenges(args.course)]
+    entries = [_entry(challenge, learner, args.lang) for challenge in learner.challenges()]
     if args.json:
         print_json(entries)
         return 0

@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 from grader.cli.parser import Parser
-from grader.course.challenge import all_challenges
 from grader.learning.learner import Learner, offer, work_commands
 from grader.messages.terminal import Terminal
 
@@ -14,7 +13,7 @@ def configure(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     learner, terminal = Learner(args.lang, args.course), Terminal(language=args.lang)
-    states = [learner.state(challenge) for challenge in all_challenges(args.course)]
+    states = [learner.state(challenge) for challenge in learner.challenges()]
     if set(states) == {"new"}:
         terminal.say("next-welcome", count=len(states))
     else:
@@ -23,7 +22,7 @@ def run(args: Namespace) -> int:
     commands = []
     if challenge := learner.upcoming():
         number, fields = challenge.number, {"id": challenge.id, "title": challenge.title_in(args.lang)}
-        if learner.state(challenge) == "started" and (work := learner.work(challenge)):
+        if learner.state(challenge) == "started" and (work := learner.work(challenge).path):
             terminal.say("next-resume", file=str(work), **fields)
             commands = work_commands(challenge)
         else:
@@ -32,5 +31,8 @@ def run(args: Namespace) -> int:
     else:
         terminal.say("next-all-passed")
     terminal.write()
-    offer(terminal, [*commands, ("grade list", "offer-list"), ("grade --help", "offer-help")])
+    commands = [
+        (text + learner.course_option(), key) for text, key in [*commands, ("grade list", "offer-list")]
+    ]
+    offer(terminal, [*commands, ("grade --help", "offer-help")])
     return 0

@@ -6,6 +6,7 @@ from grader.cli.parser import Parser
 from grader.files import storage
 from grader.learning.learner import Learner
 from grader.learning.notebooks import fresh_notebook
+from grader.learning.sharing import forget_history
 from grader.messages import fault
 from grader.messages.terminal import Terminal
 
@@ -36,6 +37,9 @@ def run(args: Namespace) -> int:
         else:
             storage.create(path, blank)
             terminal.say("reset-blank", file=str(path))
+    if workspace.notebook(challenge) in blanks:
+        terminal.say("lab-reload")
+    forget_history(workspace, challenge)
     with learner.progress.changing(challenge) as record:
         for key in ("hints", "todos_right", "todos"):
             record.pop(key, None)

@@ -1,19 +1,19 @@
 """`grade start [CHALLENGE]`"""
 
 from argparse import Namespace
-from pathlib import Path
 
 from grader.cli.parser import Parser
-from grader.course.challenge import Challenge
 from grader.files import storage
 from grader.learning.learner import Learner, offer, work_commands
-from grader.learning.statements import figures
-from grader.messages import languages
+from grader.learning.refreshing import copy_statement, translate_script
+from grader.learning.sharing import BOTH
+from grader.learning.work import NOTEBOOK, SCRIPT
 from grader.messages.terminal import Terminal
 
 
 def configure(parser: Parser) -> None:
     parser.add_argument("challenge", metavar="CHALLENGE", nargs="?", help="option-start-challenge")
+    parser.add_argument("--keep", choices=(SCRIPT, NOTEBOOK, BOTH), help="option-start-keep")
     parser.add_course()
 
 
@@ -23,16 +23,22 @@ def run(args: Namespace) -> int:
     if not challenge:
         terminal.say("next-all-passed")
         return 0
-    folder, number = learner.workspace.folder(challenge), challenge.number
-    written = {
-        name: storage.create(folder / name, data) for name, data in _files(challenge, args.lang).items()
-    }
+    workspace, number = learner.workspace, challenge.number
+    folder = workspace.folder(challenge)
+    copy_statement(workspace, challenge, args.lang)
+    if args.keep or workspace.notebook(challenge).is_file():
+        with learner.sharing(challenge) as sharing:
+            if args.keep:
+                sharing.keep(args.keep)
+            else:
+                sharing.share(new_script=True)
+                learner.report_copies(sharing)
+    is_new = storage.create(workspace.script(challenge), challenge.skeleton(args.lang).text.encode())
     if args.lang_asked:
         learner.keep_language(args.lang)
-        blanks = {each: challenge.skeleton(each).text.encode() for each in languages()}
-        written[Path(challenge.file)] |= storage.swap(
-            folder / challenge.file, blanks.pop(args.lang), blanks.values()
-        )
+        is_new |= translate_script(workspace, challenge, args.lang)
+        learner.translate(args.lang)
+    learner.keep_course(challenge)
     learner.update_editor_files()
     with learner.progress.changing(challenge):
         pass  # It is now the current one.
@@ -40,7 +46,7 @@ def run(args: Namespace) -> int:
     terminal.title(challenge.id, challenge.title_in(args.lang))
     statement, script = str(folder / challenge.statement(args.lang).name), str(folder / challenge.file)
     commands = work_commands(challenge)
-    if written[Path(challenge.file)]:
+    if is_new:
         terminal.say("start-written", statement=statement, file=script)
     else:
         terminal.say("start-kept", statement=statement, file=script)
@@ -48,10 +54,3 @@ def run(args: Namespace) -> int:
     terminal.write()
     offer(terminal, commands)
     return 0
-
-
-def _files(challenge: Challenge, language: str) -> dict[Path, bytes]:
-    statement = challenge.statement(language)
-    given = [statement, *figures(statement)]
-    files = {path.relative_to(challenge.folder): path.read_bytes() for path in given}
-    return files | {Path(challenge.file): challenge.skeleton(language).text.encode()}

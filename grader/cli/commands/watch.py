@@ -1,10 +1,11 @@
 """`grade watch [CHALLENGE] [PATH]`"""
 
 import contextlib
+import io
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from grader.cli.parser import Parser
@@ -14,6 +15,7 @@ from grader.judging.grading import Options, grade_path
 from grader.judging.output.reports import write_verdict
 from grader.judging.output.summary import show_verdict
 from grader.learning.learner import Learner
+from grader.learning.work import current_work
 from grader.messages import fault
 from grader.messages.terminal import Terminal, plain
 
@@ -32,12 +34,22 @@ def configure(parser: Parser) -> None:
 def run(args: Namespace) -> int:
     learner, terminal = Learner(args.lang, args.course), Terminal(language=args.lang)
     challenge = learner.challenge(args.challenge)
-    path = _watched(args.path, challenge, learner)
+    first = _watched(args.path, challenge, learner)
+    workspace, notes = learner.workspace, io.StringIO()
+    copies = [] if args.path else [workspace.script(challenge), workspace.notebook(challenge)]
+
+    def newest() -> Path:
+        with contextlib.redirect_stderr(notes):  # They are shown after the screen is cleared.
+            return first if args.path else learner.work(challenge).path or first
+
     with contextlib.suppress(KeyboardInterrupt):
-        for _ in _saves(path):
+        for path in _saves(newest, copies):
             verdict = grade_path(challenge, path, args.seed, Options(language=args.lang))
             if terminal.colour and terminal.stream.isatty():
                 terminal.stream.write(_CLEAR)
+                terminal.stream.flush()
+            sys.stderr.write(notes.getvalue())
+            notes.truncate(notes.seek(0))
             sys.stderr.write(plain(verdict.printed))
             show_verdict(verdict, terminal)
             if args.report:
@@ -52,7 +64,7 @@ def run(args: Namespace) -> int:
 
 
 def _watched(path: Path | None, challenge: Challenge, learner: Learner) -> Path:
-    path = path or learner.work(challenge)
+    path = path or current_work(learner.workspace.root, challenge).path
     if not path:
         raise fault("usage.not-started", id=challenge.id, number=challenge.number)
     if not path.exists():
@@ -60,22 +72,21 @@ def _watched(path: Path | None, challenge: Challenge, learner: Learner) -> Path:
     return kernel_file(path, challenge) if path.is_dir() else path
 
 
-def _saves(path: Path) -> Iterator[None]:
+def _saves(newest: Callable[[], Path], copies: list[Path]) -> Iterator[Path]:
     """Yields now, and after each save. Editors save in steps, so it waits until two polls agree."""
-    graded = seen = _stamps(path)
-    yield
     while True:
-        time.sleep(_POLL_SECONDS)
-        before, seen = seen, _stamps(path)
-        if seen == before != graded and path in seen:
-            graded = seen
-            yield
+        path = newest()  # It may write the other copy, which is no save.
+        graded = before = seen = _stamps(path, copies)
+        yield path
+        while not (seen == before != graded and path in seen):
+            time.sleep(_POLL_SECONDS)
+            before, seen = seen, _stamps(path, copies)
 
 
-def _stamps(path: Path) -> dict[Path, tuple[int, ...]]:
+def _stamps(path: Path, copies: list[Path]) -> dict[Path, tuple[int, ...]]:
     """Covers the modules beside the file too, since it may import them."""
     stamps: dict[Path, tuple[int, ...]] = {}
-    for file in (path, *path.parent.glob("[!.]*.py")):
+    for file in (path, *copies, *path.parent.glob("[!.]*.py")):
         with contextlib.suppress(OSError):
             status = file.stat()
             stamps[file] = (status.st_mtime_ns, status.st_size, status.st_ino)
