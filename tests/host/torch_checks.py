@@ -6,6 +6,8 @@ import catlass.tla as tla
 import pytest
 import torch
 
+from simulator.errors import KernelError
+from simulator.frontends.host.observer import Observer, observing
 from tests.host.vector_kernels import triple
 
 
@@ -61,9 +63,11 @@ def test_results_stay_on_the_device():
 def test_the_default_device_may_be_the_npu():
     torch.set_default_device("npu")
     inside = torch.ones(1)
+    assert torch.get_default_device().type == "npu"
     torch.set_default_device("cpu")
     assert copy.deepcopy(inside).is_npu
     assert not torch.ones(1).is_npu
+    torch.set_default_device(None)
 
 
 def test_empty_memory_is_not_zero():
@@ -112,3 +116,13 @@ def test_a_transposed_tensor_is_named():
     tensors = [tla.from_dlpack(each, layout_tag=tla.arch.RowMajor) for each in (x, x.clone().t())]
     with pytest.raises(tla.TlaExecutionError, match="y is not contiguous"):
         tla.compile(triple, *tensors, None)(*tensors)
+
+
+def test_a_tensor_is_dense_and_cannot_become_fractal():
+    import torch_npu
+
+    torch.npu.config.allow_internal_format = True
+    x = torch_npu.npu_format_cast(torch.ones(4, 8, pin_memory=True).npu(), torch_npu.Format.ND)
+    assert torch_npu.get_npu_format(x) == 2 and x.tolist() == [[1] * 8] * 4
+    with observing(Observer()), pytest.raises(KernelError, match="unsupported.*FRACTAL_NZ"):
+        torch_npu.npu_format_cast(x, torch_npu.Format.FRACTAL_NZ)

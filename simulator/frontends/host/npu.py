@@ -1,22 +1,27 @@
 """`torch.npu` and `torch_npu.npu`. A launch has ended when it returns, so there is nothing to wait for."""
 
+import sys
 import time
 from contextlib import AbstractContextManager, nullcontext
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import torch
 
-from simulator.isa.chips import ASCEND_950
+from simulator.frontends.host.torch_random import default_generator
+from simulator.isa.chips import ASCEND_950, ATLAS_A2
 
 __all__ = [
-    "Event", "Stream", "current_device", "current_stream", "default_stream", "device", "device_count",
-    "empty_cache", "get_device_name", "get_device_properties", "get_rng_state", "init", "is_available",
-    "is_bf16_supported", "is_initialized", "manual_seed", "manual_seed_all", "set_compile_mode", "set_device",
-    "set_rng_state", "set_stream", "stream", "synchronize",
+    "Event", "Stream", "config", "current_device", "current_stream", "default_stream", "device",
+    "device_count", "empty_cache", "get_device_name", "get_device_properties", "get_rng_state", "init",
+    "initial_seed", "is_available", "is_bf16_supported", "is_initialized", "manual_seed", "manual_seed_all",
+    "seed", "seed_all", "set_compile_mode", "set_device", "set_rng_state", "set_stream", "stream",
+    "synchronize",
 ]  # fmt: skip
 
 
 _selected = 0
+config = SimpleNamespace(allow_internal_format=False)  # Scripts set it, but every tensor stays dense.
 
 
 class DeviceProperties(NamedTuple):
@@ -83,11 +88,13 @@ def device_count() -> int:
 
 
 def get_device_properties(device: Any = None) -> DeviceProperties:
-    return DeviceProperties(get_device_name(), ASCEND_950.ai_cores, 2 * ASCEND_950.ai_cores)
+    """pyasc runs on Atlas A2. It has fewer cores, so its counts also suit a script that mixes dialects."""
+    name, chip = ("Ascend910B1", ATLAS_A2) if "asc" in sys.modules else ("Ascend950PR", ASCEND_950)
+    return DeviceProperties(name, chip.ai_cores, 2 * chip.ai_cores)
 
 
 def get_device_name(device: Any = None) -> str:
-    return "Ascend950PR"
+    return get_device_properties().name
 
 
 def current_stream(device: Any = None) -> Stream:
@@ -99,16 +106,23 @@ def stream(stream: Any) -> AbstractContextManager[None]:
 
 
 def manual_seed(seed: int) -> None:
-    """The device draws its random numbers from the CPU's generator."""
-    torch.default_generator.manual_seed(seed)
+    default_generator.manual_seed(seed)
+
+
+def seed() -> None:
+    manual_seed(torch.Generator().seed())
+
+
+def initial_seed() -> int:
+    return default_generator.initial_seed()
 
 
 def get_rng_state(device: Any = None) -> torch.Tensor:
-    return torch.get_rng_state()
+    return default_generator.get_state()
 
 
 def set_rng_state(new_state: torch.Tensor, device: Any = None) -> None:
-    torch.set_rng_state(new_state)
+    default_generator.set_state(new_state)
 
 
 def is_available() -> bool:
@@ -122,6 +136,6 @@ def _is_in_bad_fork() -> bool:  # `torch.manual_seed` calls this.
     return False
 
 
-default_stream, device, manual_seed_all = current_stream, stream, manual_seed
+default_stream, device, manual_seed_all, seed_all = current_stream, stream, manual_seed, seed
 is_initialized = is_bf16_supported = is_available
 empty_cache = init = set_stream = set_compile_mode = synchronize
