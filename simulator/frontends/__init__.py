@@ -7,6 +7,8 @@ from simulator.compiler.ir.arguments import ArgumentSpec
 from simulator.compiler.ir.program import DIALECTS, Program
 from simulator.compiler.ir.serial import MAX_OPS
 from simulator.compiler.ir.verify_tensors import TENSOR_DIALECTS
+from simulator.errors import KernelError
+from simulator.frontends.missing import lack_behind
 
 __all__ = ["PACKAGES", "runnable", "stage"]
 
@@ -17,7 +19,12 @@ def stage(dialect: str, kernel: object, specs: Sequence[ArgumentSpec]) -> Progra
     """Traces a kernel for arguments of these types and shapes. Raises `KernelError` if it breaks a rule."""
     if dialect not in DIALECTS:
         raise ValueError(f"unknown dialect {dialect!r}")
-    return import_module(f"{PACKAGES[dialect]}.entry").stage(kernel, specs)
+    try:
+        return import_module(f"{PACKAGES[dialect]}.entry").stage(kernel, specs)
+    except KernelError as error:
+        if error.diagnostic.code == "invalid-kernel" and (lack := lack_behind(error)):
+            raise KernelError(lack._replace(location=error.diagnostic.location)) from None
+        raise
 
 
 def runnable(program: Program, limit: int = MAX_OPS) -> Program:

@@ -173,12 +173,42 @@ def test_a_long_launch_shows_progress_and_ctrl_c_ends_it(folder):
 
 
 @pytest.mark.needs("torch")
-def test_torch_has_an_npu_device():
+@pytest.mark.parametrize("name", ["torch_checks.py", "torch_comparison.py"])
+def test_torch_has_an_npu_device(name):
     """In a process of its own, since the stand-in changes PyTorch for good."""
-    checks = Path(__file__).with_name("torch_checks.py")
+    checks = Path(__file__).with_name(name)
     command = [*GRADE_RUN, "-m", "pytest", "-q", "-p", "no:cacheprovider", str(checks)]
     done = subprocess.run(command, cwd=ROOT, env=ENVIRONMENT, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.needs("torch")
+def test_a_kernel_may_wait_for_as_many_cores_as_the_device_reports(run):
+    text = """
+import asc, torch
+
+@asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIV_1_0)
+def meet(x: asc.GlobalAddress):
+    asc.sync_all()
+
+device = torch.npu.get_device_properties(0)
+meet[device.vector_core_num](torch.zeros(8, device="npu"))
+print(device.name, device.cube_core_num, device.vector_core_num)
+"""
+    done = run(text)
+    assert (done.returncode, done.stdout) == (0, "Ascend910B1 24 48\n")
+
+
+@pytest.mark.needs("torch")
+def test_a_module_of_torch_npu_that_we_lack_is_unsupported(run):
+    done = run("from torch_npu.contrib import transfer_to_npu")
+    assert done.returncode == 3 and "has no contrib" in done.stderr
+
+
+def test_a_script_for_the_other_pypto_is_told_so_at_its_import(run):
+    done = run("import pypto.language as pl")
+    assert (done.returncode, done.stderr[:18]) == (3, "error[unsupported]")
+    assert "hw-native-sys/pypto" in done.stderr and "3 | import pypto.language" in done.stderr
 
 
 @pytest.mark.needs("ascend-catlass-dsl")

@@ -38,7 +38,7 @@ def test_a_block_that_failed_leaves_nothing_to_launch():
     ("script", "code"),
     [
         ("found = []; assert found; open(found[0] + '/merged_swimlane.json')", "unsupported"),
-        ("import pypto.converter", "unsupported"),
+        ("import pypto._utils", "unsupported"),
         ("import pypto.nonsense", None),
         ("assert 1 + 1 == 3", None),
     ],

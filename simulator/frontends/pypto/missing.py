@@ -1,17 +1,13 @@
 """The vendor's names that we lack. Each can be looked up, and is `unsupported` once it is called."""
 
-from typing import Any
-
 from simulator.frontends.missing import MissingName, module_getattr
-from simulator.frontends.pypto.settings import accessors
 
 __all__ = """
-AtomicType ConvTile CubeTile Function OpType OutType PassConfigKey ReduceMode ScatterMode conv cost_model
-distributed experimental gathermask get_cache_policy get_conv_tile_shapes get_current_function
-get_current_scope get_global_config get_last_function get_options_tree get_pass_config get_pass_configs
-get_pass_default_config mrgsort pass_verify_print pass_verify_save platform pypto_impl scaled_mm
-set_conv_tile_shapes set_global_config set_pass_config set_pass_default_config set_print_options
-set_verify_golden_data sort32 verify
+AtomicType ConvTile CubeTile Function OpType OutType PassConfigKey ReduceMode ScatterMode conv gathermask
+get_cache_policy get_conv_tile_shapes get_current_function get_current_scope get_global_config
+get_last_function get_options_tree get_pass_config get_pass_configs get_pass_default_config mrgsort
+pass_verify_print pass_verify_save scaled_mm set_conv_tile_shapes set_global_config set_pass_config
+set_pass_default_config set_print_options set_verify_golden_data sort32 verify
 """.split()  # noqa: SIM905
 # Of later releases
 __all__ += """
@@ -20,22 +16,4 @@ axpy axpy_ deinterleave dequantize index_add__ub index_add_ub interleave normal 
 uniform unpack
 """.split()  # noqa: SIM905
 
-# Parts of a namespace that is otherwise missing
-_PRESENT = {
-    f"pypto.experimental.{verb}_operation_options": accessor
-    for verb, accessor in zip(("set", "get"), accessors("operation"), strict=True)
-}
-
-
-class _Missing(MissingName):
-    _key = "unsupported.pypto"
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return _PRESENT.get(f"{self._name}.{name}") or _Missing(f"{self._name}.{name}")
-
-    __eq__ = __bool__ = MissingName.__call__
-
-
-__getattr__ = module_getattr({name: _Missing(f"pypto.{name}") for name in __all__})
+__getattr__ = module_getattr({name: MissingName(f"pypto.{name}", "unsupported.pypto") for name in __all__})

@@ -86,6 +86,13 @@ class Element(NamedTuple):
 element = Element
 
 
+class Platform(NamedTuple):
+    npuarch: str
+
+
+platform = Platform("DAV_3510")  # Ascend 950
+
+
 def bytes_of(dtype: DataType) -> int:
     """Returns the size of one element, rounded up to a byte."""
     return 8 if dtype is DataType.DT_DOUBLE else size_of(IR_TYPES.get(dtype, "u8"))
@@ -107,5 +114,6 @@ __all__ = [
     "TransMode",
     "bytes_of",
     "element",
+    "platform",
 ]
 __all__ += [*DataType.__members__, *StatusType.__members__]

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from simulator.frontends.host.arrays import HostArray
 
 _PLAIN = {bool: "i1", int: "i32", float: "f32"}  # A bool is an int too, so it comes first.
+# The vendor's launch takes any object that gives a tensor's address in one of these ways.
+_ADDRESS_METHODS = ("build_memref_launch_fields", "__c_pointers__", "data_ptr")
 
 
 def is_constant(annotation: Any) -> bool:
@@ -75,6 +77,9 @@ class Binding:
             self.buffers.append(value.array.data)
             self.scalars += spec._replace(shape=value.spec.shape, pitch=value.spec.pitch).launch_values()
         elif not _is_array(value):
+            for method in _ADDRESS_METHODS:
+                if hasattr(value, method) and not isinstance(value, Numeric):
+                    raise refusal("unsupported.tla-address", method=method, **_name_and_value(value, name))
             raise refusal("usage.tla-needs-tensor", **_name_and_value(value, name))
         elif spec.launch_values():
             raise refusal("usage.tla-unwrapped", **_name_and_value(value, name))
