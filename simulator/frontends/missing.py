@@ -28,7 +28,7 @@ subclasscheck mro_entries
 class MissingName:
     """Looking it up is allowed, as in an annotation, and so is looking up its members. Using it fails."""
 
-    _key: str  # of the diagnostic
+    _key = ""  # of the diagnostic. A subclass may give it for all its instances.
 
     def __init__(self, name: str, key: str | None = None) -> None:
         self._name, self._key = name, key or self._key

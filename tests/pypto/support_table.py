@@ -35,6 +35,7 @@ def page():
             "frontend.jit",
             *(f"frontend.{name}" for name in offered("frontend")),
         ],
+        "Experimental": [f"experimental.{name}" for name in offered("experimental")],
         **{title: offered(*modules) for title, modules in GROUPS.items()},
         "Members of `Tensor`": {name for name in vars(Tensor) if name[0] != "_"}
         - lacking
@@ -42,7 +43,7 @@ def page():
         "Element types": present,
         "Other types": {*types.__all__} - dtypes,
         "**Missing** element types": dtypes - present,
-        "**Missing**": missing.__all__,
+        "**Missing**": [*missing.__all__, "cost_model", "distributed", "pypto_impl"],
     }
     lines = [(title, ", ".join(f"`{name}`" for name in sorted(names))) for title, names in rows.items()]
     return regenerated(PAGE, table(["Group", "Names"], lines))
