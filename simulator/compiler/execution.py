@@ -49,7 +49,7 @@ class _Loaded:
 
 
 @lru_cache(maxsize=8)
-def _first_equal(loaded: _Loaded) -> _Loaded:
+def _cached(loaded: _Loaded) -> _Loaded:
     return loaded
 
 
@@ -57,6 +57,6 @@ def run(
     program: Program, tensors: Sequence[GlobalTensor], scalars: Sequence[int | float] = (), **options: Any
 ) -> Trace:
     """Simulates one launch, with the fields of `Options`. Faults are the trace's diagnostics."""
-    loaded, chosen = _first_equal(_Loaded(program)), Options(**options)
+    loaded, chosen = _cached(_Loaded(program)), Options(**options)
     numbers = [held(n, program.types[value]) for value, n in zip(program.scalars, scalars, strict=True)]
     return machine.run(loaded.kernel, loaded.stream(numbers, chosen.plain), tensors, chosen)

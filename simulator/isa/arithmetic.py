@@ -63,6 +63,7 @@ BITWISE: dict[str, Callable[..., np.ndarray]] = {
     "xor": np.bitwise_xor,
     "not": np.invert,
 }
+_EXPONENT_BITS = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0x7F80_0000}
 _ON_ONE_BIT = {"add": "xor", "sub": "xor", "mul": "and"}
 
 
@@ -88,6 +89,30 @@ def elementwise(name: str, source: str, target: str) -> Callable[..., np.ndarray
         return FUNCTIONS[name]
     result = "i1" if name in COMPARISONS else source
     return lambda *raws: encode(FUNCTIONS[name](*(decode(raw, source) for raw in raws)), result)
+
+
+def shift_keeping_sign(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The vector unit's left shift. A signed number keeps its sign, unless the count exceeds its width."""
+    shifted = np.left_shift(values, counts)
+    if values.dtype.kind == "u":
+        return shifted
+    limits = np.iinfo(values.dtype)
+    return np.where(counts > limits.bits, 0, shifted & limits.max | values & limits.min)
+
+
+def without_subnormals(function: Callable[..., np.ndarray], dtype: str) -> Callable[..., np.ndarray]:
+    """Makes a function on stored bits take and give subnormal numbers as zeros of the same sign."""
+    unsigned, exponent = np.dtype(f"u{dtypes.size_of(dtype)}"), _EXPONENT_BITS[dtype]
+    sign = 1 << 8 * unsigned.itemsize - 1
+
+    def flushed(raw: np.ndarray) -> np.ndarray:
+        bits = raw.view(unsigned)
+        exponents = bits & exponent
+        if np.count_nonzero(exponents) == exponents.size:
+            return raw
+        return np.where(exponents, bits, bits & sign).view(raw.dtype)
+
+    return lambda *raws: flushed(function(*map(flushed, raws)))
 
 
 def stored(number: int | float, dtype: str) -> np.ndarray:

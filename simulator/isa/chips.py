@@ -60,6 +60,8 @@ class Chip(NamedTuple):
     # An mmad onto at least this many waits for earlier ones, whatever the rule.
     ordered_mmad_fractals: int = 0
     absent_ops: frozenset[str] = frozenset()
+    # Whether 16-bit floats saturate at the start of a kernel. None where the vendor's pages disagree.
+    saturates: int | None = 0
 
 
 _TO_L1 = (
@@ -182,6 +184,7 @@ ATLAS_A2 = Chip(
     dispatch_cycles=24,
     l0a_layout="zZ",
     ordered_mmad_fractals=10,
+    saturates=None,
     absent_ops=frozenset({"simd", "simt", "lock", "unlock", "lock_buffers", "unlock_buffers"}),
 )
 

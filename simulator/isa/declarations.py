@@ -40,6 +40,7 @@ class Flag(NamedTuple):
 class CrossFlag(NamedTuple):
     name: str
     mode: int
+    is_barrier: bool = False  # a call that waits for all cores sets it and waits for it
 
 
 class Declarations(NamedTuple):

@@ -30,7 +30,7 @@ _TRANSFERS = {
         {"dst": Matrices, "src": Matrices, **integers("batches rows cols"), "padding": Padding}
         | {"unit_flag": "int", "relu": "i1", "value": "T"},
         attrs=_ENDS
-        | {"transpose": bool}
+        | {"name": str, "transpose": bool}
         | dict.fromkeys(("dst_rows", "dst_cols", "src_rows", "src_cols"), _BLOCK_SIZES),
         places=CORES,
         rules=(rules.transfer, rules.by_strides),
@@ -82,15 +82,23 @@ _COMPUTATIONS = {
         pipe="VECTOR",
         takes_junk=("value",),
     ),
-    # `dst_stride` is that of a repeat, in elements.
+    # `dst_stride` is that of a repeat, in elements. Only a fold over "all" uses `scratch`.
     "fold": Definition(
-        {"dst": Address, "dst_stride": "int", "src": Repeats, "mask": Mask},
+        {"dst": Address, "dst_stride": "int", "src": Repeats, "scratch": Address, "mask": Mask},
         attrs=_ENDS
-        | {"name": str, "mask": modes.MASK_KINDS, "function": ("add", "max", "min")}
+        | {"scratch": str, "name": str, "mask": modes.MASK_KINDS, "function": ("add", "max", "min")}
         | {"over": ("pair", "block", "repeat", "all")}
         | {"gives": ("value", "value index", "index value", "index", "index zero")},
         places=VECTOR,
         rules=(rules.fold,),
+        pipe="VECTOR",
+    ),
+    # Stands for the use that an instruction makes of its scratch tensor, whose bytes are then undefined.
+    "use_scratch": Definition(
+        {"dst": Address, "size": "int"},
+        attrs={"dst": View, "name": str},
+        places=VECTOR,
+        rules=(rules.reaches("ub", attribute="dst"),),
         pipe="VECTOR",
     ),
     # Vector functions, whose bodies consist of `isa.operations`. `scalars` are a body's free values.
@@ -140,6 +148,7 @@ _BUFFERS = {
         rules=(rules.places_buffers,),
     ),
     "queue_reset": Definition(places=CORES),  # takes every queue's buffers back
+    "queue_release_events": Definition({"queue": "i32"}, places=CORES),  # waits for its freed buffers
     "queue_init": Definition({"queue": "i32", **integers("count size")}, places=CORES),
     "queue_buffer": Definition({"queue": "i32"}, "i32", places=CORES),
     "queue_count": Definition({"queue": "i32"}, "i32", {"state": ("free", "queued")}, CORES),
@@ -159,6 +168,10 @@ _SCALAR_UNIT = {
         rules=_IN_REACH,
         element_of="view",
         takes_junk=("value",),
+    ),
+    # Writes the scalar unit's cache of GM back and empties it: all of it, or the line of one address.
+    "flush_cache": Definition(
+        {"line": Address}, attrs={"view": View, "whole": bool}, places=CORES, rules=(rules.reaches("gm"),)
     ),
     "configure": Definition(integers("value"), attrs={"setting": modes.SETTINGS}, places=CORES),
     "print": Definition({"values": "any*"}, attrs={"format": str}, takes_junk=("values",)),

@@ -16,7 +16,8 @@ VECTOR_STREAMS = ("VEC_LOAD", "VEC_STORE", "SCALAR_LOAD", "SCALAR_STORE", "VEC_A
 ATOMICS = ("", "add", "max", "min")  # by the value of the setting "atomic"
 PAD_JUNK, PAD_VALUE, PAD_FIRST = range(3)  # what a `move` pads a row with
 HOLD, FLIP = 2, 3  # unit flags: both wait for the other unit, and FLIP then hands L0C over to it
-SETTINGS = ("atomic", "vector_barriers", "mask_counts", "mask_low", "mask_high")
+ATOMIC_TYPES = ("", "f32", "f16", "bf16", "i8", "i16", "i32")  # by "atomic_type"; 0 takes the data's own
+SETTINGS = ("atomic", "atomic_type", "saturate", "vector_barriers", "mask_counts", "mask_low", "mask_high")
 
 ELEMENTARY = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
@@ -36,4 +37,5 @@ CAVEATS = (
     "misaligned.rounded-down",
     *(f"invalid-kernel.caveat-{kind}" for kind in ("sizes", "unit-flag", "core", "first-call", "narrow")),
     *(f"invalid-kernel.caveat-{kind}" for kind in ("unsigned", "negation", "cast")),
+    *(f"invalid-kernel.caveat-{kind}" for kind in ("kernel-type", "barrier-flag")),
 )

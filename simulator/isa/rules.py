@@ -10,12 +10,11 @@ from simulator.isa import dtypes
 from simulator.isa.chips import Chip
 from simulator.isa.code import View
 from simulator.isa.declarations import Declarations
-from simulator.isa.modes import COMPARISONS
+from simulator.isa.modes import ATOMIC_TYPES, COMPARISONS
 
 MAX_THREADS = 2048
 _ON_INTEGERS = frozenset({"and", "or", "not", "shl", "shr"})
 _ON_FLOATS = frozenset({"div", "exp", "ln", "sqrt", "rsqrt", "reciprocal"})
-_ATOMIC_TYPES = frozenset({"f32", "f16", "bf16", "i8", "i16", "i32"})
 
 
 class Site(NamedTuple):
@@ -70,7 +69,7 @@ def by_tiles(site: Site, attrs: Attributes) -> Demands:
     yield ("MxScale" in src.layout) == (src.dtype == "f8e8m0"), "scales need a scale layout"
     splits = (src.space, dst.space, dst.layout) == ("l0c", "ub", "RowMajor")
     yield attrs["split"] in ("aiv0", "aiv1") or splits, "this copy cannot be split"
-    adds = dst.space == "gm" and dst.dtype in _ATOMIC_TYPES
+    adds = dst.space == "gm" and dst.dtype in ATOMIC_TYPES
     yield adds or not attrs["atomic"], "this copy cannot be atomic"
 
 

@@ -1,16 +1,35 @@
-"""The diagnostics of one launch."""
+"""The diagnostics of one launch, and which of them the user has allowed."""
 
 from simulator.diagnostics import Context, Diagnostic
+from simulator.errors import KernelError
 
+# After any other fault, a card cannot go on either.
+ALLOWABLE = ("race", "out-of-bounds", "misaligned", "uninitialized-read", "unbalanced-sync", "invalid-kernel")
 _MAX_REPEATS = 8
 _MAX_DIAGNOSTICS = 100
 
 
 class Findings:
-    def __init__(self) -> None:
+    def __init__(self, allowed: frozenset[str] = frozenset()) -> None:
+        self.allowed = allowed
+        self.survivable: set[str] = set()  # the codes of errors after which the run could go on
         self._found: dict[tuple[object, ...], tuple[Diagnostic, Context]] = {}
 
     def report(self, diagnostic: Diagnostic, context: Context = ()) -> None:
+        """Takes a fault after which the run goes on. It is only a warning if its code is allowed."""
+        if diagnostic.code in self.allowed:
+            diagnostic = diagnostic._replace(severity="warning")
+        elif diagnostic.is_error and diagnostic.code in ALLOWABLE:
+            self.survivable.add(diagnostic.code)
+        self.keep(diagnostic, context)
+
+    def stop_unless_allowed(self, diagnostic: Diagnostic) -> None:
+        if diagnostic.code not in self.allowed:
+            self.survivable.add(diagnostic.code)
+            raise KernelError(diagnostic)
+        self.report(diagnostic)
+
+    def keep(self, diagnostic: Diagnostic, context: Context = ()) -> None:
         """Keeps the first report of each mistake, and notes the iterations in which it comes again."""
         identity = diagnostic.identity()
         if identity in self._found:

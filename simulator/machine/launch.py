@@ -41,11 +41,12 @@ class Launch:
         self.declared, self.chip, self.places = declared, CHIPS[declared.chip], places
         self.options, self.blocks, self.budget = options, options.blocks, Budget(options.limits)
         self.shortcuts = not options.plain
+        self.may_overrun = "out-of-bounds" in options.allowed
         self.log = WriteLog() if options.log_writes else None
         self.trace = Trace(declared.name, declared.chip, options.blocks, writes=self.log)
         self.events, self.event_count = self.trace.events, 0
         self.kept_events = sys.maxsize if options.limits.events is None else options.limits.events
-        self.origins, self.findings, self.state = Origins(), Findings(), States()
+        self.origins, self.findings, self.state = Origins(), Findings(options.allowed), States()
         self.report = self.findings.report
         self.races = Races(self.chip, self.trace.lanes, self.findings, self.kept_events, self.shortcuts)
         self.halted = False  # a fault stopped a core, so what is left waiting or set means nothing

@@ -21,4 +21,5 @@ class Options(NamedTuple):
     # Runs the plain definition of everything: no generated code, batches, routines, kept plans or direct
     # copies. The trace is the same, and tests compare the two.
     plain: bool = False
+    allowed: frozenset[str] = frozenset()  # codes whose faults are warnings, and do not stop the run
     progress: Callable[[int, int], None] | None = None  # is told the finished blocks, and all blocks

@@ -52,7 +52,8 @@ class Pipe:
         self.events = launch.events
         self.is_scalar, self.flag_latency = name == "SCALAR", launch.chip.flag_latency
         self.queue: deque[Queued] = deque()
-        self.clock = self.inherited = _KNOWS_NOTHING  # The second is the scalar unit's, as last merged in.
+        self.clock = _KNOWS_NOTHING
+        self.inherited = _KNOWS_NOTHING  # the scalar unit's clock, when we last merged it into ours
         self.epoch = 0
         self.served = 0  # the estimated time from which it can take on more work
         self.last: Event | None = None

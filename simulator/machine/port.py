@@ -26,6 +26,7 @@ Stream = Callable[[Core], Generator[Call | None, Any, None]]
 UNITS = (
     *("sync.local", "units.scalar", "units.copies", "sync.cross_core", "units.vector.function", "units.cube"),
     *(
+        "units.settings",
         "sync.queues",
         "units.buffers",
         "units.printing",
@@ -72,6 +73,9 @@ class Kernel:
             try:
                 require(name in INSTRUCTIONS, "unknown instruction")
                 require(INSTRUCTIONS[name].takes(attrs), f"{name} has the wrong attributes")
+                require(
+                    bool(INSTRUCTIONS[name].blocks) == bool(instruction.body), f"{name} has the wrong body"
+                )
                 INSTRUCTIONS[name].check(name, attrs, Site(self.chip, self.declared, core_kind))
             except KernelError as error:
                 raise KernelError(error.diagnostic._replace(location=instruction.location)) from None

@@ -2,12 +2,14 @@
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 
 from simulator.diagnostics import Diagnostic, cause_first
 from simulator.errors import KernelError
+from simulator.isa.declarations import require
 from simulator.machine.core import Core
 from simulator.machine.launch import Launch
 from simulator.machine.memory.arguments import Arguments, GlobalTensor, groups_of
@@ -19,6 +21,7 @@ from simulator.machine.sync.race_causes import nearest_first
 from simulator.machine.sync.signals import unbalanced
 from simulator.machine.sync.unit_flags import UnitFlags
 from simulator.machine.timing.bandwidth import Share
+from simulator.machine.units import settings
 from simulator.trace.events import Trace
 from simulator.trace.write_log import UNWRITTEN
 
@@ -31,11 +34,21 @@ def run(
     kernel: Kernel, stream: Stream, tensors: Sequence[GlobalTensor], options: Options = _DEFAULTS
 ) -> Trace:
     """Simulates one launch. A faulty kernel does not raise: its faults are the trace's diagnostics."""
-    # Most of what a run allocates lives on in its trace, so frequent searches for garbage would find none.
+    require(options.blocks > 0, "a launch has no blocks")
+    with _few_collections():
+        return _run(kernel, stream, tensors, options)
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Most of what a run allocates lives on in its trace, so frequent collections would find no garbage."""
     thresholds = gc.get_threshold()
+    if thresholds[0] == _ALLOCATIONS_BETWEEN_COLLECTIONS:  # Another thread's launch will restore it.
+        yield
+        return
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, *thresholds[1:])
     try:
-        return _run(kernel, stream, tensors, options)
+        yield
     finally:
         gc.set_threshold(*thresholds)
 
@@ -47,9 +60,12 @@ def _run(kernel: Kernel, stream: Stream, tensors: Sequence[GlobalTensor], option
     tensors = [*tensors, *(GlobalTensor(data, blank=True) for data in workspaces)]
     places, too_large = kernel.placed(options.dynamic_ub)
     groups = groups_of(tensors)
-    key = options.dynamic_ub, groups, options.plain
+    key = options.dynamic_ub, groups, options.plain, options.allowed
     spare = kernel.spare.pop(key, None)
-    arguments, storages = spare or (Arguments(kernel.declared, groups), {})
+    arguments, storages = spare or (
+        Arguments(kernel.declared, groups, "out-of-bounds" in options.allowed),
+        {},
+    )
     launch, spares = Launch(kernel.declared, places, arguments.regions, options), [storages]
     trace = launch.trace
     if too_large:
@@ -57,16 +73,17 @@ def _run(kernel: Kernel, stream: Stream, tensors: Sequence[GlobalTensor], option
         for role in _roles(launch):
             Core(launch, 0, role, 0, Share(launch.chip.gm, 1, 1))  # for its allocations, which views draw
         return trace
-    arguments.attach(tensors, launch.origins, launch.log)
+    arguments.attach(tensors, launch.origins, launch.findings, launch.log)
     with np.errstate(all="ignore"):
         try:
             trace.cycles = _run_blocks(launch, partial(kernel.turns, stream=stream), spares)
         except KernelError as error:
-            launch.report(error.diagnostic)
+            launch.findings.keep(error.diagnostic)
     trace.dropped_events = launch.event_count - len(trace.events)
     for diagnostic in launch.origins.in_outputs():
         launch.report(diagnostic)
     trace.diagnostics = _causes(nearest_first(launch.findings.diagnostics(), trace.events))
+    trace.survivable = launch.findings.survivable
     for index, region in enumerate(launch.arguments):
         if tensors[index].blank:
             trace.unwritten[index] = region.memory.shadow[region.start : region.stop] == UNWRITTEN
@@ -137,7 +154,7 @@ def _run_blocks(
 
 
 def _leftovers(core: Core) -> list[Diagnostic]:
-    found = local.leftovers(core)
+    found = local.leftovers(core) + (settings.leftovers(core) if core.settings else [])
     if unit_flags := core.state.get(UnitFlags):
         found += [
             unbalanced(core.launch, "left-full", mmad) for mmad in unit_flags.flips_of(unit_flags.full)[:1]
@@ -174,6 +191,6 @@ def _run_together(launch: Launch, streams: dict[Core, Iterator[None]]) -> None:
                 if error.diagnostic.code == "limit-exceeded":
                     raise
                 # The other cores go on: one of them may show the race that led to this fault.
-                launch.report(error.diagnostic)
+                launch.findings.keep(error.diagnostic)
                 launch.halted = core.halted = True
                 streams.pop(core, None)

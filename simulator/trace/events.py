@@ -120,6 +120,7 @@ class Trace:
     cycles: int | None = None  # None unless the run reached its end
     launch_cycles: int = 0  # the part of them that passes before the time of events begins
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    survivable: set[str] = field(default_factory=set)  # the codes of errors that `--allow` can get past
     # Oddities that are legal, such as a tile outside its parent. They explain a wrong result.
     suspects: list[Diagnostic] = field(default_factory=list)
     # For each argument that started blank, which of its bytes are still unwritten.

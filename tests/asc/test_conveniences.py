@@ -84,10 +84,11 @@ def test_automatic_tensors_get_memory_once_and_are_synchronised_unless_that_is_t
     assert fault(AUTO, x=x, y=y, options="insert_sync=False").startswith("error[race]")
 
 
-def through(run, line, x):
+def through(run, line, x, scratch=0):
     """Runs a line from the tensor `a` to the tensor `b`."""
     y = np.zeros_like(x)
-    tensors = f"a, b, tmp = [{f'asc.LocalTensorAuto(x.dtype, {x.size}), ' * 3}]"
+    sizes = x.size, x.size, scratch or x.size
+    tensors = f"a, b, tmp = [{', '.join(f'asc.LocalTensorAuto(x.dtype, {size})' for size in sizes)}]"
     body = f"{tensors}\nasc.data_copy(a, x, {x.size})\n{line}\nasc.data_copy(y, b, {x.size})"
     return y.ravel(), run(body, x=x, y=y)
 
@@ -123,8 +124,11 @@ def test_images_are_transposed(run, dtype, kind, axes):
     shape = (2, 3, 4, 8) if kind == "NCHW2NHWC" else (2, 4, 8, 3)
     x = np.random.default_rng(0).integers(-99, 99, shape).astype(dtype)
     params = f"asc.TransposeParamsExt(2, 3, 4, 8, asc.TransposeType.TRANSPOSE_{kind})"
-    y, _ = through(run, f"asc.transpose(b, a, tmp, {params})", x)
+    scratch = (5 if kind == "NCHW2NHWC" else 7) * (1024 if dtype == np.int8 else 512) // x.itemsize
+    y, _ = through(run, f"asc.transpose(b, a, tmp, {params})", x, scratch)
     np.testing.assert_array_equal(y, x.transpose(axes).ravel())
+    with pytest.raises(KernelError, match="out-of-bounds"):
+        through(run, f"asc.transpose(b, a, tmp, {params})", x, scratch - 32)
 
 
 def test_lists_of_blocks_are_transposed_if_they_are_evenly_spaced(run):

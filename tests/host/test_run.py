@@ -216,3 +216,19 @@ def test_the_vendor_is_asked_about_each_kernel(run):
     done = run("filled(1); filled(2)", "--vendor", "script.py")
     assert done.returncode == 0
     assert "accepts: 1 of 1" in done.stderr
+
+
+def test_an_allowed_overrun_goes_on_and_leaves_the_hosts_memory_alone(run):
+    text = "both = np.zeros(8, np.int32)\n"
+    text += "tensor = tla.from_dlpack(both[:4], layout_tag=tla.arch.RowMajor)\n"
+    text += "tla.compile(fill, tensor, 0)(tensor, 6)\nprint(both.tolist())"
+    assert "`--allow out-of-bounds`" in run(text).stderr
+    done = run(text, "--allow", "race, out-of-bounds", "script.py")
+    assert (done.returncode, done.stdout) == (0, "[0, 1, 2, 3, 0, 0, 0, 0]\n")
+    assert "warning[out-of-bounds]" in done.stderr and "No fault found" not in done.stderr
+    assert run(text, "--allow", "race", "script.py").returncode == 1
+
+
+def test_a_fault_that_no_card_survives_cannot_be_allowed(run):
+    done = run("", "--allow", "deadlock", "script.py")
+    assert done.returncode and "does not take `deadlock`" in done.stderr and "misaligned" in done.stderr

@@ -16,7 +16,7 @@ from simulator.frontends import stage, tla
 from simulator.machine import GlobalTensor
 from simulator.messages import catalogue
 
-_DTYPES = {"float32": "f32", "float16": "f16", "int32": "i32", "int8": "i8"}
+_DTYPES = {"float32": "f32", "float16": "f16", "int32": "i32", "int16": "i16", "int8": "i8"}
 
 
 def tile(tensor, rows, cols, row, col):

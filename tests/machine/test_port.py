@@ -88,7 +88,7 @@ def test_a_stream_is_sent_results_and_waits_for_the_scalar_unit():
 
 def test_a_copy_by_strides_and_a_copy_by_tiles_are_one_transfer():
     blocks = dict.fromkeys(("dst_rows", "dst_cols", "src_rows", "src_cols"), 0)
-    move = instruction("move", dst=VIEWS[UB], src=VIEWS[X], transpose=False, **blocks)
+    move = instruction("move", dst=VIEWS[UB], src=VIEWS[X], name="", transpose=False, **blocks)
     times_three = instruction(
         "lanewise",
         **dict.fromkeys(("dst", "first", "second"), VIEWS[UB]),

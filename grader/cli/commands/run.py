@@ -1,6 +1,7 @@
 """`grade run [OPTIONS] SCRIPT [ARGS]`"""
 
 import argparse
+import os
 import sys
 import traceback
 from collections.abc import Sequence
@@ -18,8 +19,9 @@ from simulator.diagnostics import Diagnostic
 from simulator.errors import KernelError
 from simulator.frontends.host.causes import cause_of
 from simulator.frontends.host.launching import sources_of
-from simulator.frontends.host.observer import Observer, observing
+from simulator.frontends.host.observer import ALLOW_VARIABLE, Observer, observing
 from simulator.frontends.host.script import run_module, run_script
+from simulator.machine.findings import ALLOWABLE
 from simulator.trace.events import Trace
 
 
@@ -30,6 +32,7 @@ def configure(parser: Parser) -> None:
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="option-report")
     parser.add_argument("--trace", type=Path, metavar="FILE.json", help="option-trace")
     parser.add_argument("--launch", type=natural, metavar="N", help="option-launch")
+    parser.add_argument("--allow", action="append", metavar="CODE[,CODE]", help="option-allow")
     parser.add_argument("--vendor", action="store_true", help="option-run-vendor")
 
 
@@ -44,6 +47,7 @@ class _Record(Observer):
         self.suspects: list[Diagnostic] = []  # legal, but likely causes if the script's own check fails
         self.refusals: list[Diagnostic] = []
         self.launches = self.failures = self.cycles = 0
+        self.survivable: set[str] = set()
         self.shown: Trace | None = None
 
     def compiled(self, dialect: str, kernel: object, specs: Sequence[ArgumentSpec]) -> None:
@@ -66,6 +70,7 @@ class _Record(Observer):
             self.shown = trace
         self.failures += not trace.passed
         self.cycles += trace.cycles or 0
+        self.survivable |= trace.survivable
         self.found += filter(self.is_new, trace.diagnostics)
         self.suspects += filter(self.is_new, (each._replace(severity="warning") for each in trace.suspects))
 
@@ -77,6 +82,8 @@ def run(args: argparse.Namespace) -> int:
     _check_exists(words[0], args.module)
     if args.vendor:
         require_vendor()
+    if args.allow:
+        os.environ[ALLOW_VARIABLE] = ",".join(_allowed_codes(args.allow))
     report, trace = (path and path.absolute() for path in (args.report, args.trace))  # A script may `chdir`.
     terminal, record = Terminal(sys.stderr, args.lang), _Record(args.lang, args.launch, args.vendor)
     try:
@@ -95,6 +102,14 @@ def run(args: argparse.Namespace) -> int:
     elif record.failures:
         terminal.say("run-report-tip")
     return status
+
+
+def _allowed_codes(lists: list[str]) -> list[str]:
+    codes = ",".join(lists).replace("，", ",").replace(",", " ").lower().split()
+    for code in codes:
+        if code not in ALLOWABLE:
+            raise fault("usage.run-allow", name=code, names=list(ALLOWABLE))
+    return codes
 
 
 def _check_exists(target: str, is_module: bool) -> None:
@@ -154,9 +169,12 @@ def _conclude(status: int, record: _Record, terminal: Terminal) -> int:
     diagnostics = [*record.found, *filter(record.is_new, unexpected)]
     statuses = {status_of(each) for each in diagnostics if each.is_error}
     _show(diagnostics + (record.suspects if status and not statuses else []), terminal)
+    if codes := record.survivable & {each.code for each in diagnostics if each.is_error}:
+        terminal.say("run-allow-tip", codes=",".join(sorted(codes | record.allowed)))
     if record.launches and (record.failures or not statuses):
         counts = {"launches": record.launches, "failures": record.failures, "cycles": record.cycles}
-        terminal.say("run-faults" if record.failures else "run-clean", **counts)
+        allowed = any(each.code in record.allowed for each in diagnostics)
+        terminal.say("run-faults" if record.failures else "run-allowed" if allowed else "run-clean", **counts)
     if record.launches and status and not statuses:
         terminal.say("run-script-failed", status=status)
     if record.refusals and not unexpected:

@@ -64,7 +64,9 @@ class _Reader:
             buffers=[Buffer._make([*fields, read_location(location)]) for *fields, location in buffers],
             mutexes=[Mutex(*_record(mutex, str, int)) for mutex in _all(data["mutexes"], list)],
             flags=[Flag(*_record(flag, str, str, str)) for flag in _all(data["flags"], list)],
-            cross_flags=[CrossFlag(*_record(flag, str, int)) for flag in _all(data["cross_flags"], list)],
+            cross_flags=[
+                CrossFlag(*_record(flag, str, int, bool)) for flag in _all(data["cross_flags"], list)
+            ],
             body=self.block(data["body"], 0),
         )
 

@@ -72,9 +72,8 @@ def launch(
     given = [each if isinstance(each, GlobalTensor) else GlobalTensor(each) for each in buffers]
     tensors = [each if each.data.flags.writeable else each._replace(data=each.data.copy()) for each in given]
     with progress_line(program.name, blocks, current_language()) as progress:
-        simulate = partial(
-            run, program, tensors, scalars, dynamic_ub=dynamic_ub, limits=_UNLIMITED, log_writes=log_writes
-        )
+        options = {"dynamic_ub": dynamic_ub, "log_writes": log_writes, "allowed": current().allowed}
+        simulate = partial(run, program, tensors, scalars, limits=_UNLIMITED, **options)
         trace = simulate(blocks=blocks, progress=progress)
     if only_identical_blocks_race(program, trace):
         warn("race.host-replicas", kernel=program.name, blocks=blocks)

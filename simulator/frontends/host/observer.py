@@ -1,5 +1,6 @@
 """Receives a host script's compilations and launches. `grade run` and notebooks install their own."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,12 +17,15 @@ if TYPE_CHECKING:
 
 __all__ = ["Observer", "current", "observing", "refusal", "reported", "warn", "as_plain_text"]
 
+ALLOW_VARIABLE = "NPU_DOJO_ALLOW"  # carries `--allow` into the processes that a script starts
+
 
 class Observer:
     """The default: it prints each warning once, and leaves errors to the exception that carries them."""
 
     def __init__(self) -> None:
         self._seen: set[tuple[Any, ...]] = set()
+        self.allowed = frozenset(filter(None, os.environ.get(ALLOW_VARIABLE, "").split(",")))
 
     def compiled(self, dialect: str, kernel: object, specs: Sequence[ArgumentSpec]) -> None:
         """A kernel has been staged and verified."""

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from simulator.isa.declarations import Declarations
+from simulator.machine.findings import Findings
 from simulator.machine.memory.origins import Origins
-from simulator.machine.memory.regions import NO_BYTES, Memory, Region, address_of
+from simulator.machine.memory.regions import GM_MARGIN, NO_BYTES, Memory, Region, address_of
 from simulator.trace.events import Allocation
 from simulator.trace.write_log import UNWRITTEN, WriteLog
 
@@ -42,7 +43,9 @@ class Arguments:
     It serves every launch whose tensors have the same groups, and so do the plans that name its buffers.
     """
 
-    def __init__(self, declared: Declarations, groups: tuple[Group, ...]) -> None:
+    def __init__(self, declared: Declarations, groups: tuple[Group, ...], with_margins: bool) -> None:
+        self._margin = margin = GM_MARGIN * with_margins
+        self._originals: list[tuple[np.ndarray, np.ndarray]] = []  # each with its copy between margins
         buffers, count = declared.buffers, sum(map(len, groups))
         if [buffer.space == "gm" for buffer in buffers] != [index < count for index in range(len(buffers))]:
             raise ValueError("the tensors do not match the kernel's arguments")
@@ -54,7 +57,7 @@ class Arguments:
             memory, whole = Memory(NO_BYTES, NO_BYTES), max(offset + size for _, offset, size, _ in group)
             memory.name, self._memories[name] = name, (memory, group[0][0])
             for index, offset, size, blank in group:
-                where = offset, size, whole, buffers[index].location
+                where = margin + offset, size, whole + 2 * margin, buffers[index].location
                 regions[index] = Region(
                     Allocation(buffers[index].name, name, "gm", *where, None, not blank), memory, size
                 )
@@ -63,13 +66,17 @@ class Arguments:
                     region.history = None
         self.regions = [regions[index] for index in range(count)]
 
-    def attach(self, tensors: Sequence[GlobalTensor], origins: Origins, log: WriteLog | None) -> None:
+    def attach(
+        self, tensors: Sequence[GlobalTensor], origins: Origins, findings: Findings, log: WriteLog | None
+    ) -> None:
         for memory, first in self._memories.values():
             data, size = tensors[first].data, memory.regions[0].allocation.capacity
-            memory.data, memory.origins = (
-                data if len(data) == size else as_strided(data, (size,), (1,)),
-                origins,
-            )
+            if len(data) != size - 2 * self._margin:
+                data = as_strided(data, (size - 2 * self._margin,), (1,))
+            if self._margin:
+                original, data = data, np.pad(data, self._margin)
+                self._originals.append((original, data[self._margin : -self._margin]))
+            memory.data, memory.origins, memory.findings = data, origins, findings
             if all(region.allocation.preset for region in memory.regions):
                 # Fresh pages cost nothing until they are touched, which for most tensors is never.
                 memory.shadow = np.frombuffer(mmap.mmap(-1, size or 1), np.uint8, size)
@@ -84,6 +91,8 @@ class Arguments:
 
     def detach(self) -> None:
         """Lets go of the host's tensors."""
+        while self._originals:
+            np.copyto(*self._originals.pop())
         for region in self.regions:
             region.memory.data = region.memory.shadow = NO_BYTES
             if region.history:

@@ -38,6 +38,7 @@ class Form:
             self.runs = self.lines * self.block_bytes, self.blocks, self.block_stride
         self.missing = self.blocks * self.block_bytes * 8 // bits - self.length  # from a line's last block
         self.strided = across.block == 1 or across.outer_continues_inner()  # all but the scale fractals
+        self.overlaps_itself = self.strided and self.runs[1] > 1 and 0 <= self.runs[2] < self.runs[0]
         self.window: Window
         if self.blocks == 1:
             shape = self.lines, self.block_bytes // self.size

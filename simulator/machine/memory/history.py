@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
+from typing import Any
 
 from simulator.isa.footprint import Footprint
 from simulator.trace.events import Access, Event
@@ -168,25 +169,25 @@ class Records:
 class History:
     """Of one buffer, or of several that overlap."""
 
-    __slots__ = ("reads", "scalar_lines", "sole", "spare", "writes")
+    __slots__ = ("dirty_lines", "free_record", "reads", "sole", "writes")
 
     def __init__(self) -> None:
         self.reads, self.writes = Records(), Records()
-        self.scalar_lines: dict[int, Record] = {}  # in GM: who last wrote each cache line by a scalar store
+        self.dirty_lines: dict[int, dict[int, Any]] = {}  # in GM, by line and lane; see `sync.scalar_cache`
         # The key of a footprint, if there is one write, and all records are of just those bytes.
         self.sole: object = None
-        self.spare: Record | None = None  # of a read of those bytes, to be filled in anew
+        self.free_record: Record | None = None  # of a read of those bytes, to be filled in anew
 
     def clear(self) -> None:
         reads, writes = self.reads, self.writes
-        reads.recent, writes.recent, self.scalar_lines = [], [], {}
-        reads._archive = writes._archive = self.sole = self.spare = None
+        reads.recent, writes.recent, self.dirty_lines = [], [], {}
+        reads._archive = writes._archive = self.sole = self.free_record = None
 
     def is_empty(self) -> bool:
         return not (self.writes.recent or self.reads.recent or self.writes._archive or self.reads._archive)
 
     def find_sole(self, key: object) -> None:
-        reads, writes, self.sole, self.spare = self.reads, self.writes, None, None
+        reads, writes, self.sole, self.free_record = self.reads, self.writes, None, None
         if len(writes.recent) == 1 and writes.recent[0].footprint.key == key:
             for record in reads.recent:
                 if record.footprint.key != key:

@@ -16,7 +16,7 @@ from simulator.machine.memory.forms import Window
 from simulator.machine.memory.origins import per_byte
 from simulator.machine.memory.regions import Region
 from simulator.trace.events import Access, Allocation
-from simulator.trace.write_log import JUNK
+from simulator.trace.write_log import JUNK, UNWRITTEN
 
 Taint = np.ndarray | None
 
@@ -42,6 +42,20 @@ class Accessor:
         """May say no where finding out would cost as much as reading the shadow."""
         region = self.region
         return region.clean or (region.on_chip and region.memory.all_written(self.footprint))
+
+    def unwritten_range(self) -> tuple[int, int]:
+        """Returns the address of the first of our bytes that is unwritten, and that just past the last."""
+        footprint = self.footprint
+        plane, index = footprint.select(self.region.memory.shadow)
+        unwritten = (plane[index] == UNWRITTEN).ravel()
+        ends = int(unwritten.argmax()), len(unwritten) - 1 - int(unwritten[::-1].argmax())
+        if isinstance(index, slice):
+            first, last = (
+                footprint.start + i // footprint.width * footprint.stride + i % footprint.width for i in ends
+            )
+        else:
+            first, last = (int(index[i]) for i in ends)
+        return first, last + 1
 
     def stored_numbers(self) -> np.ndarray | None:
         """Returns what a write has just stored, as a matrix of numbers."""
@@ -82,7 +96,7 @@ class Operand(Accessor):
         if region.clean or self.surely_written():
             return None
         memory = region.memory
-        taint = memory.origins.admit(self.take_shadow(memory.shadow), region.allocation, self.location)
+        taint = memory.origins.admit(self.take_shadow(memory.shadow), region.allocation, self)
         if not region.on_chip:
             memory.origins.read_back(memory.name, self.footprint)
         return taint

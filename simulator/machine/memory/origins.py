@@ -1,11 +1,11 @@
 """Follows unwritten bytes from the read that lets them in to the place where they matter."""
 
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from simulator.diagnostics import Context, Diagnostic, Location, Note
+from simulator.diagnostics import Context, Diagnostic, Location, Note, Span
 from simulator.isa.footprint import Footprint
 from simulator.trace.events import Allocation
 from simulator.trace.write_log import UNWRITTEN
@@ -21,10 +21,17 @@ class _JunkWrite(NamedTuple):
     context: Context
 
 
+class Read(Protocol):
+    location: Location
+
+    def unwritten_range(self) -> tuple[int, int]: ...
+
+
 class Origins:
     def __init__(self) -> None:
         self._numbers: dict[tuple[str, Location, str], int] = {}
         self._diagnostics: dict[int, Diagnostic] = {}
+        self._gaps: dict[int, tuple[Allocation, int, int]] = {}  # where each read found unwritten bytes
         self._in_gm: dict[tuple[str, int, int], _JunkWrite] = {}
 
     def clear(self) -> None:
@@ -41,7 +48,7 @@ class Origins:
     def of(self, variant: str, buffer: str, location: Location) -> int:
         return self.number(Diagnostic(f"uninitialized-read.{variant}", {"buffer": buffer}, location))
 
-    def admit(self, shadow: np.ndarray, buffer: Allocation, location: Location) -> np.ndarray | None:
+    def admit(self, shadow: np.ndarray, buffer: Allocation, read: Read) -> np.ndarray | None:
         """Returns the taint of elements that were just read, or None if all of their bytes are written."""
         if not shadow.any():
             return None
@@ -49,11 +56,19 @@ class Origins:
         by_byte = taint.view(np.uint8)
         if (unwritten := by_byte == UNWRITTEN).any():
             variant = "accumulator" if buffer.space == "l0c" else "read"
-            by_byte[unwritten] = self.of(variant, buffer.name, location)
+            by_byte[unwritten] = number = self.of(variant, buffer.name, read.location)
+            start, stop = (address - buffer.address for address in read.unwritten_range())
+            _, least, most = self._gaps.get(number, (buffer, start, stop))
+            self._gaps[number] = buffer, min(start, least), max(stop, most)
         return taint
 
     def explain(self, number: int, use: Note) -> Diagnostic:
         origin = self._diagnostics[number]
+        if number in self._gaps and number < BEYOND_TILE - 1:  # The last number is shared.
+            buffer, start, stop = self._gaps[number]
+            fields = {"buffer": buffer.name, "start": start, "stop": stop, "size": buffer.size}
+            span = Span(buffer.memory, buffer.address + start, buffer.address + stop)
+            origin = origin._replace(notes=(Note("unwritten-range", fields, origin.location),), span=span)
         return origin._replace(notes=(*origin.notes, use))
 
     def wrote_to_gm(

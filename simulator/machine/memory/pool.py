@@ -31,7 +31,8 @@ class PooledBuffer(Region):
                 {"tile": view.name, "name": queue},
                 Note("queue-free", {"name": queue}, freed_at, context),
             )
-            raise KernelError(Diagnostic("unbalanced-sync.use-after-free", fields, location, (note,)))
+            found = Diagnostic("unbalanced-sync.use-after-free", fields, location, (note,))
+            self.memory.findings.stop_unless_allowed(found)
         return self
 
     def outside(self, key: str, location: Location, start: int, stop: int, **fields: object) -> Diagnostic:

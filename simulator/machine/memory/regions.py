@@ -9,12 +9,14 @@ import numpy as np
 from simulator.diagnostics import Diagnostic, Location, Note, Span
 from simulator.errors import KernelError
 from simulator.isa.footprint import Footprint
+from simulator.machine.findings import Findings
 from simulator.machine.memory.history import History
 from simulator.machine.memory.origins import Origins
 from simulator.trace.events import Allocation
 from simulator.trace.write_log import JUNK, UNWRITTEN
 
 NO_BYTES = np.zeros(0, np.uint8)
+GM_MARGIN = 1 << 20  # the bytes on each side of a tensor that an allowed overrun may reach
 _RESCAN_BYTES = 1 << 20
 
 
@@ -28,11 +30,14 @@ def _all_zero(shadow: np.ndarray) -> bool:
 
 class Memory:
     name: str
-    origins: Origins  # of the launch that uses it now
+    # Of the launch that uses it now.
+    origins: Origins
+    findings: Findings
 
     def __init__(self, data: np.ndarray, shadow: np.ndarray) -> None:
         self.data, self.shadow = data, shadow
         self.regions: list[Region] = []
+        self.last: Region | None = None  # the one that reaches furthest
 
     def all_written(self, footprint: Footprint) -> bool:
         """Looks at the gaps between its runs too, so it may say no where they are all written."""
@@ -40,6 +45,10 @@ class Memory:
 
     def add(self, new: "Region") -> None:
         """Gives a buffer a history of its own, or the one of the buffers that it overlaps."""
+        if not self.last or new.start >= self.last.reserved:
+            new.history, self.last = History(), new
+            self.regions.append(new)
+            return
         near = {
             each.history for each in self.regions if each.start < new.reserved and new.start < each.reserved
         }
@@ -52,9 +61,10 @@ class Memory:
             if each.history in near:
                 each.history = shared
         self.regions.append(new)
+        self.last = max(self.last, new, key=lambda region: region.reserved)
 
-    def wipe(self, name: str, origins: Origins) -> None:
-        self.name, self.origins = name, origins
+    def wipe(self, name: str, origins: Origins, findings: Findings) -> None:
+        self.name, self.origins, self.findings = name, origins, findings
         self.data.fill(JUNK)
         self.shadow.fill(UNWRITTEN)
         for region in self.regions:
@@ -65,6 +75,7 @@ class Memory:
     def release(self) -> None:
         self.data = self.shadow = NO_BYTES
         self.regions.clear()
+        self.last = None
 
 
 class Region:
@@ -107,15 +118,26 @@ class Region:
         allocation, on_chip = self.allocation, self.on_chip
         notes = (Note("allocation", {"buffer": self.name, "size": size}, allocation.location),) * on_chip
         advice = Note("outside-buffer" if on_chip else "outside-tensor", place)
+        if allocation.space.endswith("_mx"):  # The kernel never allocated these bytes itself.
+            notes = (Note("allocation-scales", {"buffer": self.name, "size": size}, allocation.location),)
+            key, advice = "scales", Note("outside-scales", place)
         span = Span(self.memory.name, start, stop)
         return Diagnostic(f"out-of-bounds.{key}", place | fields, location, notes, advice, span=span)
 
-    def misaligned(self, address: int, alignment: int, tile: str, location: Location) -> KernelError:
-        fields = {"tile": tile, "buffer": self.name, "space": self.allocation.space}
-        numbers = {"offset": address - self.start, "alignment": alignment}
-        span = Span(self.memory.name, address, address + 1)
-        return KernelError(Diagnostic("misaligned.start", fields | numbers, location, span=span))
+    def overrun(self, diagnostic: Diagnostic, start: int, stop: int) -> None:
+        """Stops the run, unless overruns are allowed and a card would have these addresses."""
+        if self.on_chip:
+            exists = start >= 0 and stop <= self.allocation.capacity
+        else:
+            exists = start >= self.start - GM_MARGIN and stop <= self.stop + GM_MARGIN
+        if not exists:
+            raise KernelError(diagnostic)
+        self.memory.findings.stop_unless_allowed(diagnostic)
 
     def require_aligned(self, address: int, alignment: int, tile: str, location: Location) -> None:
         if address % alignment:
-            raise self.misaligned(address, alignment, tile, location)
+            fields = {"tile": tile, "buffer": self.name, "space": self.allocation.space}
+            numbers = {"offset": address - self.start, "alignment": alignment}
+            span = Span(self.memory.name, address, address + 1)
+            found = Diagnostic("misaligned.start", fields | numbers, location, span=span)
+            self.memory.findings.stop_unless_allowed(found)

@@ -44,9 +44,10 @@ class Storage:
 
     def memory(self, space: str, size: int) -> Memory:
         if space not in self.memories:
+            size = self.launch.chip.spaces[space].capacity if self.launch.may_overrun else size
             data, shadow = _aligned(size + _SLACK), _aligned(size + _SLACK)
             self.memories[space] = Memory(data, shadow)
-            self.memories[space].wipe(f"{self.owner}.{space}", self.launch.origins)
+            self.memories[space].wipe(f"{self.owner}.{space}", self.launch.origins, self.launch.findings)
         return self.memories[space]
 
     def announce(self, name: str, space: str, address: int, size: int, location: Location) -> Allocation:
@@ -79,7 +80,7 @@ class Storage:
     def hand_to(self, launch: Launch, owner: str, block: int) -> "Storage":
         self.launch, self.owner, self.block = launch, owner, block
         for space, memory in self.memories.items():
-            memory.wipe(f"{owner}.{space}", launch.origins)
+            memory.wipe(f"{owner}.{space}", launch.origins, launch.findings)
         for region in self.regions.values():
             name, _, space, address, size, capacity, location, _, _ = region.allocation
             fields = name, region.memory.name, space, address, size, capacity, location, block, False

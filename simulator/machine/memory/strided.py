@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from simulator.diagnostics import Location
-from simulator.errors import KernelError, fault
+from simulator.errors import fault
 from simulator.isa.chips import Chip
 from simulator.isa.code import View
 from simulator.isa.dtypes import size_of
@@ -67,6 +67,10 @@ class Lattice:
             return Footprint(0, width, *(outer[0] if outer else ()))
         return footprint_of(_addresses(0, outer[::-1]).ravel(), width)
 
+    @cached_property
+    def overlaps_itself(self) -> bool:
+        return self.footprint.size() < prod(self.counts) * self.size
+
 
 lattice_of = lru_cache(maxsize=1024)(Lattice)
 
@@ -87,11 +91,14 @@ def matrices(
     return Lattice(view, location, axes, (batches, counts[1] * height, counts[3] * width))
 
 
-def aligned_start(chip: Chip, region: Region, offset: int, view: View, location: Location) -> int:
+def aligned_start(
+    chip: Chip, region: Region, offset: int, view: View, location: Location, alignment: int = 0
+) -> int:
+    """With no `alignment`, that of the memory applies."""
     start = region.start + offset
-    alignment = chip.spaces[view.space].alignment if region.on_chip else size_of(view.dtype)
+    alignment = alignment or (chip.spaces[view.space].alignment if region.on_chip else size_of(view.dtype))
     if start % alignment:
-        raise region.misaligned(start, alignment, view.name, location)
+        region.require_aligned(start, alignment, view.name, location)
     return start
 
 
@@ -100,7 +107,7 @@ def _require_inside(
 ) -> None:
     if start < region.start or stop > region.reserved:
         key = "strided-write" if writes else "strided-read"
-        raise KernelError(region.outside(key, location, start, stop, tile=view.name))
+        region.overrun(region.outside(key, location, start, stop, tile=view.name), start, stop)
 
 
 class Spread(Windowed):

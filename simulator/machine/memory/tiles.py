@@ -3,7 +3,7 @@
 import numpy as np
 
 from simulator.diagnostics import Location
-from simulator.errors import KernelError, fault
+from simulator.errors import fault
 from simulator.isa.code import View
 from simulator.isa.footprint import Footprint, footprint_of
 from simulator.isa.formats import STORAGE, decode, pack_nibbles, unpack_nibbles
@@ -68,7 +68,8 @@ class Tile(Windowed):
         real_stop = region.stop if padded else footprint.stop - form.missing * form.bits // 8
         if footprint.start < region.start or footprint.stop > region.reserved or real_stop > region.stop:
             fields = {"tile": self.view.name, "rows": self.shape[0], "cols": self.shape[1]}
-            raise KernelError(region.outside(verb, self.location, footprint.start, footprint.stop, **fields))
+            start, stop = footprint.start, footprint.stop
+            region.overrun(region.outside(verb, self.location, start, stop, **fields), start, stop)
         if form.blocks > 1 or abs(form.line_stride) < form.block_bytes:
             self._require_sane(form.lines * form.blocks * ceil_div(form.block_bytes, 32), self.location)
 

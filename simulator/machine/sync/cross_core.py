@@ -96,7 +96,7 @@ def _channel(
 class _CrossFlagUse(Decoded):
     def issue(self, core: Core, context: Context, flag: int) -> None:
         launch, on_cube, peer = core.launch, core.kind == "cube", self.attrs["peer"] or 0
-        name, mode = pick(launch.declared.cross_flags, flag, self)
+        name, mode, _ = pick(launch.declared.cross_flags, flag, self)
         if mode == 1 and on_cube:
             raise fault("invalid-kernel.cross-mode", self.location, name=name)
         if mode == 4 and not on_cube and core.sub_block != peer:

@@ -4,7 +4,7 @@ from simulator.diagnostics import Diagnostic, Note
 from simulator.machine.core import Core
 from simulator.machine.pipes import Queued
 from simulator.machine.sync.cross_core import Counters, Round
-from simulator.machine.sync.local import OtherPipes
+from simulator.machine.sync.local import Flags, OtherPipes
 from simulator.machine.sync.signals import Signal, fields_of, note_at
 from simulator.machine.sync.unit_flags import Turn
 from simulator.trace.events import Event
@@ -115,8 +115,13 @@ class _Deadlock:
         sets = set((declared.set_lines or {}).get((event.kind.replace("wait", "set"), awaited.flag), ()))
         notes += [Note("set-here", {"name": event.label}, location) for location in sorted(sets)[:4]]
         if isinstance(awaited, Signal):
-            return self._diagnostic("flag", [lane], notes, source=declared.flags[awaited.flag].source)
+            found = self._diagnostic("flag", [lane], notes, source=declared.flags[awaited.flag].source)
+            pairing = self.cores[self.lanes[lane].core].state[Flags].pairings[awaited.flag]
+            return _counted(found, event, pairing.times_set)
         senders = self._missing_senders(lane)
+        if declared.cross_flags[awaited.flag].is_barrier:
+            variant = "barrier" if all(sender in self.cores for sender in senders) else "barrier-absent"
+            return self._diagnostic(variant, [lane], notes[:1], senders=senders[:4])
         if absent := [sender for sender in senders if sender not in self.cores]:
             return self._diagnostic("absent-core", [lane], notes, senders=absent[:4])
         never_set = declared.set_lines is not None and not sets
@@ -127,4 +132,15 @@ class _Deadlock:
         ]
         if mode == 0 and used and all(core not in counter.receivers for counter in used):
             return found._replace(help=Note("other-mode", {"name": event.label, "mode": mode}))
-        return found
+        counts = [each.sets.get(senders[0], (0,))[0] for each in used if core in each.receivers]
+        return _counted(found, event, max(counts, default=0))
+
+
+def _counted(found: Diagnostic, wait: Event, sets: int) -> Diagnostic:
+    """Once earlier waits have been served, priming the flag is not the cure."""
+    advice = "wait-in-loop-unserved" if wait.context else "wait-too-many"
+    return (
+        found._replace(help=Note(advice, {"name": wait.label, "sets": sets, "wait": sets + 1}))
+        if sets
+        else found
+    )

@@ -25,6 +25,7 @@ class _Pairing:
         self.sets: deque[Event] = deque()  # that no wait has taken yet
         self.waits: deque[Signal] = deque()  # that no set has served yet
         self.unwaited: Event | None = None  # the last set, if no wait has followed it
+        self.times_set = 0
 
 
 class Flags:
@@ -119,6 +120,7 @@ class SetFlag(Decoded):
             notes = note_at(launch, "first-set", first), note_at(launch, "second-set", event)
             launch.report(unbalanced(launch, "double-set", event, *notes, earlier=first, target=target))
         pairing.unwaited = event
+        pairing.times_set += 1
         if pairing.waits:
             pairing.waits.popleft().set = event
         else:

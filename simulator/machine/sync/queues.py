@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from simulator.diagnostics import Context, Diagnostic, Note
 from simulator.errors import KernelError
+from simulator.isa.constraints import EVENT_IDS, QUEUE_BUFFERS
 from simulator.machine.core import Core, pick
 from simulator.machine.decoded import Decoded
 from simulator.machine.memory.pool import PooledBuffer
@@ -31,10 +32,14 @@ class _Slot:
 class _Queue:
     def __init__(self, handover: Handover, space: str) -> None:
         self.handover, self.name, self.depth, self.space = handover, handover.name, handover.depth, space
-        self.labels = {f"queue_{v}": f"{self.name}.{v}" for v in ("alloc", "enque", "deque", "free", "reset")}
+        self.labels = {
+            f"queue_{v}": f"{self.name}.{v}"
+            for v in ("alloc", "enque", "deque", "free", "reset", "release_events")
+        }
         self.slots: list[_Slot] = []
         self.queued: collections.deque[_Slot] = collections.deque()
         self.cursor = 0
+        self.rivals: list[_Queue] = []  # those between the same pipes, if they can run out of event ids
 
     def note(self, since: Decoded, context: Context) -> Note:
         return Note(since.name.replace("_", "-"), {"name": self.name}, since.location, context)
@@ -91,6 +96,13 @@ class _OnQueue(Decoded):
         pipe = core.pipe(self.pipe, self.location)
         slot.signal = event = core.issue(pipe, "set_flag", queue.labels[self.name], self.location, context)
         send(core, pipe, event)
+        if queue.rivals:
+            pending = sum(
+                s.state == state and s.signal is not None for each in queue.rivals for s in each.slots
+            )
+            if pending > EVENT_IDS.value:
+                found = self.mistake("over-capacity.event-ids", queue, limit=EVENT_IDS.value).diagnostic
+                core.launch.report(found._replace(severity="warning"))
 
 
 class New(Decoded):
@@ -106,6 +118,8 @@ class Init(_OnQueue):
         found, pool = pick(core.state[Queues], queue, self), core.pool
         if found.slots:
             raise self.mistake("invalid-kernel.queue-sized-twice", found)
+        if count + sum(len(each.slots) for each in core.state[Queues]) > QUEUE_BUFFERS.value:
+            raise self.mistake("over-capacity.queue-buffers", found, limit=QUEUE_BUFFERS.value)
         for position in range(count):
             name = f"{found.name}[{position}]" if count > 1 else found.name
             buffer = pool.buffers[
@@ -113,13 +127,28 @@ class Init(_OnQueue):
             ]
             core.launch.races.handovers[buffer.allocation] = found.handover
             found.slots.append(_Slot(buffer))
+        rivals = [
+            each for each in core.state[Queues] if each.depth and each.handover[2:] == found.handover[2:]
+        ]
+        if sum(len(each.slots) for each in rivals) > EVENT_IDS.value:
+            for each in rivals:
+                each.rivals = rivals
+
+
+class ReleaseEvents(_OnQueue):
+    def issue(self, core: Core, context: Context, queue: int) -> None:
+        found = pick(core.state[Queues], queue, self)
+        for slot in found.slots:
+            if slot.state == "free":
+                self.take(core, context, found, slot, found.handover.filler)
+                slot.state = "free"
 
 
 class Reset(_OnQueue):
     def issue(self, core: Core, context: Context) -> None:
         """Only the pipe that would have filled a freed buffer again waits for its last use."""
         for leftover in leftovers(core):
-            raise KernelError(leftover)
+            core.launch.findings.stop_unless_allowed(leftover)
         for queue in core.state[Queues]:
             for slot in queue.slots:
                 self.take(core, context, queue, slot, queue.handover.filler)
@@ -154,7 +183,8 @@ class Enque(_OnQueue):
         found = self.sized(core, queue)
         slot = self.held(core, found, buffer)
         if len(found.queued) >= found.depth:
-            raise self.mistake("unbalanced-sync.queue-full", found, found.queued)
+            overfull = self.mistake("unbalanced-sync.queue-full", found, found.queued)
+            core.launch.findings.stop_unless_allowed(overfull.diagnostic)
         found.queued.append(slot)
         self.give(core, context, found, slot, "queued")
 
@@ -179,6 +209,7 @@ DECODERS = {
     "queue_new": New,
     "queue_init": Init,
     "queue_reset": Reset,
+    "queue_release_events": ReleaseEvents,
     "queue_buffer": FirstBuffer,
     "queue_count": Count,
     "queue_alloc": Alloc,

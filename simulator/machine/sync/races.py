@@ -1,16 +1,17 @@
 """Finds pairs of accesses that no synchronisation orders, whatever their timing in this run."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from simulator.diagnostics import Diagnostic, Note, Span
 from simulator.isa.chips import Chip
+from simulator.isa.declarations import malformed
 from simulator.machine.findings import Findings
 from simulator.machine.memory.history import History, Record, Traits
 from simulator.machine.memory.operands import Accessor
+from simulator.machine.sync.scalar_cache import Caches
 from simulator.trace.events import Access, Allocation, Event, Lane
-
-_CACHE_LINE = 64
 
 
 class Handover(NamedTuple):
@@ -39,6 +40,7 @@ class Races:
         self.shortcuts = shortcuts
         self.chip, self.lanes, self.findings, self.kept_events = chip, lanes, findings, kept_events
         self.handovers: dict[Allocation, Handover] = {}  # of the buffers that belong to queues
+        self.caches = Caches(partial(_warn_of_cache, lanes, findings))
 
     def check(
         self,
@@ -57,26 +59,30 @@ class Races:
             accesses += (operand.access,)
             history = region.history
             if history is None:
+                if operand.writes:
+                    raise malformed(f"{region.name} was declared read-only", event.location)
                 continue
             if history.sole == footprint.key and (
-                record := self._takes_over(history, event, operand.writes, traits)
+                record := self._reused_record(history, event, operand.writes, traits)
             ):
                 record.event, record.access, record.issued_at = event, operand.access, issued_at
                 record.held, record.traits = held, traits
                 continue
-            record, quick = (
+            record, may_shortcut = (
                 Record(event, operand.access, footprint, issued_at, held, traits),
                 region.on_chip and self.shortcuts,
             )
-            if quick and operand.writes and history.is_empty():
+            if may_shortcut and operand.writes and history.is_empty():
                 history.writes.recent, history.sole = [record], footprint.key
                 continue
+            if not region.on_chip and (history.dirty_lines or event.kind in ("load", "store")):
+                self.caches.check(history, record)
             self._compare(history, record)
-            if quick:
+            if may_shortcut:
                 history.find_sole(footprint.key)
         event.accesses = accesses
 
-    def _takes_over(self, history: History, event: Event, writing: bool, traits: Traits) -> Record | None:
+    def _reused_record(self, history: History, event: Event, writing: bool, traits: Traits) -> Record | None:
         """A shortcut for the usual case, in which a whole tile goes from pipe to pipe with no conflict.
 
         It updates the history as `_compare` would, and returns the record to fill in for the new access.
@@ -91,8 +97,8 @@ class Races:
                 return read
             if len(reads) > 1:
                 return None
-            read = history.spare or Record(event, write.access, write.footprint, 0, (), traits)
-            history.spare = None
+            read = history.free_record or Record(event, write.access, write.footprint, 0, (), traits)
+            history.free_record = None
             reads.append(read)
             return read
         if read is None:
@@ -104,7 +110,7 @@ class Races:
             len(reads) == 2 and _take_turns(reads[0], traits) and not reads[0].event.precedes(event)
         ):
             return None
-        write.unread, history.spare = None, reads.pop()
+        write.unread, history.free_record = None, reads.pop()
         return write
 
     def _may_conflict(self, lane: int) -> str | None:
@@ -124,8 +130,6 @@ class Races:
             if stands_in and footprint.covers(old.footprint):
                 reads.recent.remove(old)
         (writes if writing else reads).add(new, self.kept_events)
-        if event.kind == "store" and new.access.allocation.space == "gm":
-            self._check_cache_line(history, new)
 
     def _judge(self, old: Record, new: Record, history: History) -> bool:
         """Reports a conflict, if there is one. Says whether `new` can stand in for `old`, if it covers it."""
@@ -134,11 +138,7 @@ class Races:
         same_lane = before.lane == event.lane
         ordered = event.clock.get(before.lane, 0) >= before.epoch
         stands_in = writes and (not atomic or (same_lane and old_atomic == atomic))
-        if ordered:
-            cached = before.kind == "store" and old.access.allocation.space == "gm" and not same_lane
-            if cached and old.footprint.overlap(new.footprint):
-                self._warn_of_cache("stale-cache", old, new)
-        elif before is not event:
+        if not ordered and before is not event:
             severity = self._may_conflict(event.lane) if same_lane else "error"
             if not severity or (before.kind == "load" and event.clock.get(~before.lane, 0) >= before.epoch):
                 pass
@@ -149,27 +149,6 @@ class Races:
             elif shared := old.footprint.overlap(new.footprint):
                 self._report(old, new, shared, severity, history)
         return stands_in
-
-    def _who(self, first: Record, second: Record) -> dict[str, str]:
-        lanes = self.lanes[first.event.lane], self.lanes[second.event.lane]
-        names = [
-            lane.pipe if lanes[0].core == lanes[1].core else f"{lane.core} {lane.pipe}" for lane in lanes
-        ]
-        return {"buffer": second.access.allocation.name, "first": names[0], "second": names[1]}
-
-    def _check_cache_line(self, history: History, new: Record) -> None:
-        line = new.footprint.start // _CACHE_LINE
-        old, history.scalar_lines[line] = history.scalar_lines.get(line, new), new
-        if old.event.lane != new.event.lane:
-            self._warn_of_cache("shared-cache-line", old, new)
-
-    def _warn_of_cache(self, variant: str, old: Record, new: Record) -> None:
-        fields = self._who(old, new)
-        note = Note("scalar-store", {"who": fields["first"]}, old.access.location, old.event.context)
-        events = (old.event.index, new.event.index)
-        self.findings.report(
-            Diagnostic(f"race.{variant}", fields, new.access.location, (note,), None, "warning", events)
-        )
 
     def _report(
         self, first: Record, second: Record, shared: tuple[int, int], severity: str, history: History
@@ -188,7 +167,7 @@ class Races:
             variant = "same-pipe" if first.event.lane == second.event.lane else "write-after-write"
         else:
             variant = "write-after-read"
-        fields = self._who(first, second)
+        fields = _who(self.lanes, first, second)
         notes = (_describe(first, fields["first"], shared), _describe(second, fields["second"], shared))
         sides = [
             (self.lanes[record.event.lane], tuple(lock.label for lock in record.held))
@@ -208,6 +187,22 @@ class Races:
             Span(second.access.allocation.memory, *shared),
         )
         self.findings.report(diagnostic, second.event.context)
+
+
+def _who(lanes: list[Lane], first: Record, second: Record) -> dict[str, str]:
+    both = lanes[first.event.lane], lanes[second.event.lane]
+    names = [lane.pipe if both[0].core == both[1].core else f"{lane.core} {lane.pipe}" for lane in both]
+    return {"buffer": second.access.allocation.name, "first": names[0], "second": names[1]}
+
+
+def _warn_of_cache(lanes: list[Lane], findings: Findings, variant: str, write: Record, other: Record) -> None:
+    fields = _who(lanes, write, other)
+    key = "scalar-store" if write.event.kind == "store" else "other-write"
+    note = Note(key, {"who": fields["first"]}, write.access.location, write.event.context)
+    events = (write.event.index, other.event.index)
+    findings.report(
+        Diagnostic(f"race.{variant}", fields, other.access.location, (note,), None, "warning", events)
+    )
 
 
 def _take_turns(old: Record, traits: Traits) -> bool:

@@ -14,6 +14,7 @@ from simulator.machine.core import Core, Place
 from simulator.machine.memory.history import Traits
 from simulator.machine.memory.tiles import Tile
 from simulator.machine.sync.unit_flags import Turn, UnitFlags, fractals_of
+from simulator.machine.units import overlaps
 from simulator.machine.units.transfers import Changes, Plan, Targets, Transfer
 
 _SPLIT_COLUMNS = 32
@@ -98,6 +99,8 @@ class Copy(Transfer):
             target = Tile(region, self.dst, at[1:], (rows, cols), self.location, writes=True)
             _require_aligned(target, self.chip)
             self._require_room(target)
+            if target.form.overlaps_itself:
+                core.launch.report(overlaps.with_itself(target))
             pads = self.src.space != "gm" or self.dst.layout in LINEAR  # From GM into fractals, it zeroes.
             if pads and (padded_rows, padded_cols) != (rows, cols):
                 target = target.resized((padded_rows, padded_cols), writes=True)

@@ -5,10 +5,11 @@ from functools import reduce
 
 import numpy as np
 
-from simulator.diagnostics import Context
+from simulator.diagnostics import Context, Diagnostic
 from simulator.errors import fault
 from simulator.isa import dtypes
 from simulator.isa.code import View
+from simulator.isa.constraints import MX_FP8_ALIGNMENT
 from simulator.isa.formats import round_to
 from simulator.isa.layouts import FRACTAL_ROWS, SCALE_GROUP, dense_pitch, round_up
 from simulator.isa.modes import FLIP, HOLD
@@ -77,6 +78,9 @@ class Mmad(Work):
         tile = kind(core.region(at[0], view, self), view, place, (rows, cols), self.location)
         alignment = self.definition.alignment.get(role, self.chip.spaces[view.space].alignment)
         tile.region.require_aligned(tile.address, alignment, view.name, self.location)
+        if self.attrs["scaled"] and view.dtype in dtypes.FP8 and tile.address % MX_FP8_ALIGNMENT.value:
+            fields = {"tile": view.name, "alignment": MX_FP8_ALIGNMENT.value}
+            core.launch.report(Diagnostic("misaligned.mx-fp8", fields, self.location, severity="warning"))
         tile.require_inside("mmad-write" if role == "acc" else "mmad-read", padded=kind is FractalRows)
         return tile
 

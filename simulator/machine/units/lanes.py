@@ -8,6 +8,7 @@ import numpy as np
 
 from simulator.errors import fault
 from simulator.isa.code import View
+from simulator.isa.constraints import GENERAL, ON_UB
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES, size_of
 from simulator.isa.layouts import ceil_div
 from simulator.isa.modes import ELEMENTARY
@@ -63,6 +64,7 @@ class VectorWork(Work):
         """`size` is that of a lane. The function costs what the like op on registers does."""
         self.dst: View = self.attrs["dst"]
         self.width, self.label = REGISTER_BYTES // size, f"{self.dst.name} ← {self.attrs['name']}"
+        self.rules = ON_UB.get(self.attrs["name"], GENERAL)
         self._lanes = lru_cache(maxsize=16)(self._lanes_of)
         self.cycles = self.chip.vector_cycles.get(_COSTED_AS.get(function, f"v{function}"), 1)
 
@@ -86,6 +88,10 @@ class VectorWork(Work):
                 raise fault("invalid-kernel.parameter-range", self.location, low=0, high=width, **fields)
             low, high = ((1 << low) - 1) & _ALL, ((1 << low) - 1) >> 64
         bits = (1 << width) - 1
+        if counts and kind != "count" and self.attrs["name"] == "copy" and repeats > 1:
+            raise fault(
+                "unsupported.at-run-time", self.location, feature="copy(repeat_time > 1, MaskMode.COUNTER)"
+            )
         if counts or kind == "count":
             repeats, count = ceil_div(low, width), low
         else:
@@ -99,9 +105,11 @@ class VectorWork(Work):
         start = aligned_start(self.chip, region, at[1], view, self.location)
         return Spread(region, start, lattice_of(view, self.location, ((count, size_of(view.dtype)),)), writes)
 
-    def listed(self, core: Core, view: View, at: Place, offsets: np.ndarray, writes: bool = False) -> Listed:
+    def listed(
+        self, core: Core, view: View, at: Place, offsets: np.ndarray, writes: bool = False, alignment: int = 0
+    ) -> Listed:
         region = core.region(at[0], view, self)
-        start = aligned_start(self.chip, region, at[1], view, self.location)
+        start = aligned_start(self.chip, region, at[1], view, self.location, alignment)
         return Listed(region, start + offsets, view, self.location, writes)
 
     def operand(self, core: Core, lanes: Lanes, view: View, at: Place, writes: bool = False) -> Operand:

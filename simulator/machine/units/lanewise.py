@@ -6,20 +6,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.diagnostics import Context, Diagnostic
+from simulator.diagnostics import Context, Diagnostic, Note
 from simulator.errors import fault
 from simulator.isa import dtypes
-from simulator.isa.arithmetic import BITWISE, FUNCTIONS
+from simulator.isa.arithmetic import BITWISE, FUNCTIONS, shift_keeping_sign
+from simulator.isa.constraints import RESERVED_UB
 from simulator.isa.formats import ROUND, convert, decode, encode
 from simulator.isa.layouts import ceil_div
 from simulator.isa.modes import COMPARISONS, LANEWISE
 from simulator.machine.core import Core, Place
 from simulator.machine.memory.operands import Operand, Taint
 from simulator.machine.memory.origins import worst
-from simulator.machine.memory.strided import Listed, Spread
+from simulator.machine.memory.strided import Listed
 from simulator.machine.pipes import Pipe
+from simulator.machine.units import overlaps
 from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_lanes
 from simulator.machine.units.scalar import operand_value
+from simulator.machine.units.settings import rounded, saturation_of, warn_of_overflow
 from simulator.trace.events import Event
 
 _WHOLE = slice(None)
@@ -58,15 +61,6 @@ _FORMULAS: dict[str, Callable[..., np.ndarray]] = {
 }
 
 
-def _overlaps_in_part(target: Operand, source: Operand) -> bool:
-    """A dense source may lie exactly on the destination, or at least a repeat ahead of it."""
-    if not (isinstance(target, Spread) and isinstance(source, Spread)) or target.shape != source.shape:
-        return False
-    ahead, length = source.address - target.address, target.footprint.size()
-    alike = target.lattice.size == source.lattice.size
-    return alike and ahead != 0 and -length < ahead < min(length, dtypes.REGISTER_BYTES)
-
-
 def _feeds_itself(target: Listed, sources: list[Operand]) -> bool:
     """Says whether a later repeat may read what an earlier one wrote, as when a sum has a stride of 0."""
     shared = [source for source in sources if source.footprint.overlap(target.footprint)]
@@ -82,7 +76,15 @@ class _Plan(NamedTuple):
     operands: tuple[Operand, ...]  # all of those
     bit_numbers: np.ndarray | None  # for a selection: which bit each lane looks at
     by_repeat: bool  # each repeat must see what the one before it wrote
-    warnings: list[Diagnostic]
+    findings: list[Diagnostic]
+
+
+class _Job(NamedTuple):
+    plan: _Plan
+    value: Any
+    first: Place
+    follows: bool
+    saturate: int | None
 
 
 class Lanewise(VectorWork):
@@ -92,6 +94,8 @@ class Lanewise(VectorWork):
         self.roles, self.compares = LANEWISE[self.function], self.function in COMPARISONS
         widest = max(dtypes.size_of(self.dtype), 0 if self.compares else dtypes.size_of(attrs["dst"].dtype))
         self.decode_lanes(widest, self.function)
+        self.formula = shift_keeping_sign if self.rules.keeps_sign else _FORMULAS.get(self.function)
+        self.uses_reserved_ub = self.rules.reserves_ub and self.function != "select_alike"
 
     def issue(
         self,
@@ -108,11 +112,27 @@ class Lanewise(VectorWork):
         if lanes.count > 0:
             plan = core.planned(self._plan, (dst, first, second, bits), (lanes,))
             self.charge(core, plan.operands)
-            for warning in plan.warnings:
-                core.launch.report(warning, context)
-            self.submit(
-                core, context, self.label, (plan, value, first, bool(core.settings.get("vector_barriers")))
+            for found in plan.findings:
+                core.launch.report(found, context)
+            if self.uses_reserved_ub:
+                self._check_reserved_ub(core, context)
+            job = _Job(plan, value, first, bool(core.settings.get("vector_barriers")), saturation_of(core))
+            self.submit(core, context, self.label, job)
+
+    def _check_reserved_ub(self, core: Core, context: Context) -> None:
+        start = self.chip.spaces["ub"].capacity - RESERVED_UB.value
+        if (last := core.storage.memories["ub"].last) and last.stop > start:
+            fields = {
+                "name": self.attrs["name"],
+                "buffer": last.name,
+                "size": RESERVED_UB.value,
+                "start": start,
+            }
+            note = Note(
+                "allocation", {"buffer": last.name, "size": last.allocation.size}, last.allocation.location
             )
+            found = Diagnostic("over-capacity.reserved", fields, self.location, (note,), severity="warning")
+            core.launch.report(found, context)
 
     def _plan(self, core: Core, dst: Place, first: Place, second: Place, bits: Place, lanes: Lanes) -> _Plan:
         attrs, bit_numbers = self.attrs, None
@@ -132,31 +152,41 @@ class Lanewise(VectorWork):
         else:
             target = self.operand(core, lanes, self.dst, dst, writes=True)
         read = list(sources.values())
-        warnings = [
-            Diagnostic("invalid-kernel.partial-overlap", fields, self.location, severity="warning")
-            for source in read
-            if _overlaps_in_part(target, source)
-            and (fields := {"name": attrs["name"], "tile": source.view.name})
+        running = self.rules.overlap == "sums" and 0 in (dst[3], second[3]) and self.dtype != "i16"
+        each = lanes.bits.bit_count()
+        findings = [
+            found
+            for role, source in sources.items()
+            if role in "ab" and self.function != "gather"
+            if (
+                found := overlaps.with_source(
+                    self.rules, attrs["name"], target, source, each, running and role == "b"
+                )
+            )
         ]
         repeats_matter = lanes.repeats > 1 and self.function != "gather"
         by_repeat = repeats_matter and isinstance(target, Listed) and _feeds_itself(target, read)
-        return _Plan(lanes, sources, target, (*read, target), bit_numbers, by_repeat, warnings)
+        return _Plan(lanes, sources, target, (*read, target), bit_numbers, by_repeat, findings)
 
-    def execute(self, core: Core, pipe: Pipe, event: Event, job: tuple[_Plan, Any, Place, bool]) -> None:
-        plan, value, first, follows = job
+    def execute(self, core: Core, pipe: Pipe, event: Event, job: _Job) -> None:
+        plan, value, first, follows, _ = job
         target, operands = plan.target, plan.operands
         if self.function == "gather":
             table, values, taint = self._gather(core, plan.sources["b"], first, value)
+            if plan.lanes.repeats > 1 and (
+                found := overlaps.with_source(self.rules, "gather", target, table, self.width)
+            ):
+                core.launch.report(found, event.context)
             write_lanes(target, values, taint, event)
             operands = (*operands[:-1], table, target)
         elif plan.by_repeat and isinstance(target, Listed):
             each = plan.lanes.bits.bit_count()
             for start in range(0, plan.lanes.count, each):
                 part = slice(start, start + each)
-                write_lanes(target.part(part), *self._compute(plan, value, part), event)
+                write_lanes(target.part(part), *self._compute(core, event, job, part), event)
                 core.launch.budget.check_time(self.location)
         else:
-            write_lanes(target, *self._compute(plan, value, _WHOLE), event)
+            write_lanes(target, *self._compute(core, event, job, _WHOLE), event)
         self.finish(pipe, event, operands, plan.lanes, follows)
 
     def _read(self, plan: _Plan, role: str, value: Any, part: slice) -> tuple[np.ndarray, Taint]:
@@ -169,7 +199,8 @@ class Lanewise(VectorWork):
             return values[numbers // 8] >> numbers % 8 & 1, None if taint is None else taint[numbers // 8]
         return (values, taint) if part is _WHOLE else (values[part], None if taint is None else taint[part])
 
-    def _compute(self, plan: _Plan, value: Any, part: slice) -> tuple[np.ndarray, Taint]:
+    def _compute(self, core: Core, event: Event, job: _Job, part: slice) -> tuple[np.ndarray, Taint]:
+        plan, value, saturate = job.plan, job.value, job.saturate
         function, source, dtype, roles = self.function, self.dtype, self.dst.dtype, self.roles
         raws, taints, taint = [], [], None
         for role in roles:
@@ -187,14 +218,18 @@ class Lanewise(VectorWork):
         elif function == "cast" and source == dtype:
             values = encode(ROUND[self.attrs["rounding"]](decode(raws[0], source)), dtype)
         elif function == "cast":
-            values = convert(
-                raws[0], source, dtype, self.attrs["rounding"], saturate=dtype in dtypes.INTEGERS
-            )
+            clamps = dtype in dtypes.INTEGERS or bool(saturate)
+            values = convert(raws[0], source, dtype, self.attrs["rounding"], clamps)
         else:
-            values = _FORMULAS[function](*map(decode, raws, (source, source, dtype)))
+            assert self.formula
+            values = self.formula(*map(decode, raws, (source, source, dtype)))
             if self.compares:
                 return _packed(plan.lanes, values, taint)
-            values = encode(values, dtype)
+            values = rounded(values, dtype, saturate)
+        if saturate is None and function != "copy" and "m" not in roles:
+            warn_of_overflow(
+                core, event, dtype, values, taint, list(zip(raws, (source, source, dtype), strict=False))
+            )
         count = plan.lanes.count if part is _WHOLE else len(range(plan.lanes.count)[part])
         return values if len(values) == count else values.repeat(count), taint
 

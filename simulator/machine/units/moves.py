@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from simulator.diagnostics import Context
+from simulator.diagnostics import Context, Diagnostic
 from simulator.errors import fault
-from simulator.isa.modes import ATOMICS, FLIP, HOLD, PAD_VALUE
+from simulator.isa.constraints import GENERAL, ON_UB
+from simulator.isa.modes import ATOMIC_TYPES, ATOMICS, FLIP, HOLD, PAD_VALUE
 from simulator.machine.core import Core, Place
 from simulator.machine.memory.history import Traits
 from simulator.machine.memory.strided import Spread, aligned_start, matrices
 from simulator.machine.pipes import Pipe
 from simulator.machine.sync.unit_flags import Turn, UnitFlags, fractals_of
-from simulator.machine.units import rearrangements
+from simulator.machine.units import overlaps, rearrangements
+from simulator.machine.units.settings import saturation_of
 from simulator.machine.units.transfers import Changes, Plan, Transfer
 from simulator.trace.events import Event
 
@@ -34,6 +36,9 @@ class Move(Transfer):
         self.transpose: bool = self.attrs["transpose"]
         self.blocks = {end: (self.attrs[f"{end}_rows"], self.attrs[f"{end}_cols"]) for end in ("dst", "src")}
         self.keeps_bytes &= not self.transpose
+        self.any_byte = self.attrs["name"] == "data_copy_pad"  # It needs no alignment in GM.
+        self.within_ub = self.dst.space == self.src.space == "ub"
+        self.converts = self.dst.dtype != self.src.dtype
         self._form = lru_cache(maxsize=16)(self._form_of)
 
     def issue(
@@ -51,7 +56,13 @@ class Move(Transfer):
         value: Any,
     ) -> None:
         settings, budget = core.settings, core.launch.budget
-        modes = settings.get("atomic", 0), settings.get("vector_barriers", 0)
+        atomic = settings.get("atomic", 0)
+        modes = (
+            atomic,
+            settings.get("vector_barriers", 0),
+            atomic and settings.get("atomic_type", 0),
+            self.converts and saturation_of(core),
+        )
         form = self._form(batches, rows, cols, padding, unit_flag, relu, modes)
         if form is None:
             return
@@ -73,10 +84,26 @@ class Move(Transfer):
         target = targets[0][0]
         if target.lattice.steps:
             budget.charge(target.lattice.steps, self.location)
+        if target.lattice.overlaps_itself or self.within_ub or changes.atomic_type:
+            self._check(core, context, source, target, changes)
         unchanged = form.unchanged and target.shape == sizes[:3] and core.launch.shortcuts
         if changes.padding == PAD_VALUE:
             changes = replace(changes, value=value)
         self.submit(core, context, self.label, (Plan(self, source, targets, unchanged), changes), turn)
+
+    def _check(
+        self, core: Core, context: Context, source: Spread | None, target: Spread, changes: Changes
+    ) -> None:
+        name, found = self.attrs["name"], list[Diagnostic | None]()
+        if target.lattice.overlaps_itself:
+            found.append(overlaps.with_itself(target))
+        if source and self.within_ub:
+            found.append(overlaps.with_source(ON_UB.get(name, GENERAL), name, target, source))
+        if changes.atomic_type:
+            fields = {"type": changes.atomic_type, "data": self.dst.dtype}
+            found.append(Diagnostic("invalid-kernel.atomic-type", fields, self.location, severity="warning"))
+        for diagnostic in filter(None, found):
+            core.launch.report(diagnostic, context)
 
     def _form_of(
         self,
@@ -86,7 +113,7 @@ class Move(Transfer):
         padding: tuple[int, int, int],
         unit_flag: int,
         relu: int,
-        modes: tuple[int, int],
+        modes: tuple[int, int, int, int | None],
     ) -> _Form | None:
         """Returns None if nothing moves."""
         left, right, kind = padding
@@ -98,13 +125,19 @@ class Move(Transfer):
         changes = Changes(
             bool(relu), self.transpose, left, kind, 0, traits, self.pipe == "VECTOR" and bool(modes[1])
         )
+        changes.saturate, kind_of_add = modes[3], ATOMIC_TYPES[modes[2] % len(ATOMIC_TYPES)]
+        # Signed and unsigned integers add up to the same bits.
+        if traits.atomic and kind_of_add != self.dst.dtype.replace("u", "i"):
+            changes.atomic_type = kind_of_add
         unchanged = self.keeps_bytes and not (relu or traits.atomic or left)
         return _Form((batches, rows, cols, left, right), changes, unchanged)
 
     def _spread(self, core: Core, at: Place, end: str, *shape: int) -> Spread:
         view = self.attrs[end]
         region = core.region(at[0], view, self)
-        start = aligned_start(self.chip, region, at[1], view, self.location)
+        start = aligned_start(
+            self.chip, region, at[1], view, self.location, self.any_byte and not region.on_chip
+        )
         return Spread(
             region, start, matrices(view, self.location, at[2:], self.blocks[end], shape), end == "dst"
         )

@@ -53,7 +53,8 @@ def need(core: Core, location: Location, value: Any, use: str, context: Context)
     """Returns a value that decides an "address" or a "branch", which junk must not."""
     if isinstance(value, Junk):
         note = Note(f"decides-{use}", {}, location, context)
-        raise KernelError(core.launch.origins.explain(value.origin, note))
+        core.launch.findings.stop_unless_allowed(core.launch.origins.explain(value.origin, note))
+        return 0
     return value
 
 
@@ -103,9 +104,8 @@ class _ElementAccess(Decoded):
         start = region.start + offset + index * self.size
         if start < region.start or start + self.size > region.stop:
             variant, stop = "element-write" if writes else "element-read", start + self.size
-            raise KernelError(
-                region.outside(variant, self.location, start, stop, tile=view.name, index=index)
-            )
+            found = region.outside(variant, self.location, start, stop, tile=view.name, index=index)
+            region.overrun(found, start, stop)
         region.require_aligned(start, self.size, view.name, self.location)
         return Spread(region, start, self.lattice, writes)
 
@@ -135,9 +135,14 @@ class Store(_ElementAccess):
         self.record(core, context, element, dst[2])
 
 
-class Configure(Decoded):
-    def issue(self, core: Core, context: Context, value: int) -> None:
-        core.settings[self.attrs["setting"]] = value
+class FlushCache(Decoded):
+    def issue(self, core: Core, context: Context, line: Place) -> None:
+        region, scalar = core.region(line[0], self.attrs["view"], self), core.scalar
+        event = core.issue(scalar, "barrier", "DCache", self.location, context)
+        scalar.begin(event)
+        scalar.follow_itself()
+        place = None if self.attrs["whole"] else (region.allocation.memory, region.start + line[1])
+        core.launch.races.caches.flush(event, place)
 
 
 def suspect_tile(core: Core, attrs: dict[str, Any], location: Location, start: int, extent: int) -> None:
@@ -163,7 +168,8 @@ class ExpectRange(Decoded):
         else:
             return
         numbers = {"value": value, "low": low, "high": high, "multiple": multiple}
-        raise fault(f"invalid-kernel.parameter-{variant}", self.location, **self.attrs, **numbers)
+        found = Diagnostic(f"invalid-kernel.parameter-{variant}", self.attrs | numbers, self.location)
+        core.launch.findings.stop_unless_allowed(found)
 
 
 class Caveat(Decoded):
@@ -192,7 +198,7 @@ class Unsupported(Decoded):
 DECODERS = {
     "load": Load,
     "store": Store,
-    "configure": Configure,
+    "flush_cache": FlushCache,
     "expect_inside": ExpectInside,
     "expect_range": ExpectRange,
     "caveat": Caveat,

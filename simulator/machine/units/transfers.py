@@ -18,6 +18,7 @@ from simulator.machine.memory.origins import per_byte, per_element, worst
 from simulator.machine.pipes import Pipe
 from simulator.machine.timing import costs
 from simulator.machine.units.scalar import operand_value
+from simulator.machine.units.settings import warn_of_overflow
 from simulator.trace.events import Event
 
 _MOST_COSTS = 64
@@ -34,6 +35,8 @@ class Changes:
     value: Any = 0  # to pad with
     traits: Traits = field(default_factory=Traits)
     follows: bool = False  # it waits for the earlier work of its pipe
+    atomic_type: str = ""  # if it is not that of the data
+    saturate: int | None = 0
 
 
 # Each target, with the part of the source that it takes.
@@ -92,11 +95,13 @@ class Transfer(Work):
         if changes.follows:
             pipe.follow_itself()
         if plan.direct is None or not plan.direct.run():
-            self._move(plan.source, plan.targets, changes, event)
+            self._move(core, plan.source, plan.targets, changes, event)
         in_l2 = plan.in_gm is not None and pipe.share.is_in_l2(plan.in_gm)
         pipe.work(event, plan.operands, plan.costs[1] if in_l2 else plan.costs[0], changes.traits)
 
-    def _move(self, source: Operand | None, targets: Targets, changes: Changes, event: Event) -> None:
+    def _move(
+        self, core: Core, source: Operand | None, targets: Targets, changes: Changes, event: Event
+    ) -> None:
         elements, taint = source.read_raw() if source else (None, None)
         dtype = self.dst.dtype
         for target, taken in targets:
@@ -105,6 +110,9 @@ class Transfer(Work):
                 values, value_taint = self._changed(
                     elements[taken], taint if taint is None else taint[taken], changes
                 )
+                if changes.saturate is None and dtype != self.src.dtype:
+                    inputs = [(elements[taken], self.src.dtype)]
+                    warn_of_overflow(core, event, dtype, values, value_taint, inputs)
             if values is None or values.shape != target.shape:
                 padding = _padding(target, values, value_taint, changes)
                 values, value_taint = (
@@ -112,7 +120,9 @@ class Transfer(Work):
                 )
             if changes.traits.atomic:
                 before, before_taint = target.read_raw()
-                values = elementwise(ATOMICS[changes.traits.atomic], dtype, dtype)(before, values)
+                values = _combined(
+                    ATOMICS[changes.traits.atomic], changes.atomic_type or dtype, before, values
+                )
                 value_taint = _of_whole_elements(dtype, value_taint, before_taint)
             target.write(values, value_taint, event.context)
 
@@ -121,10 +131,21 @@ class Transfer(Work):
         if changes.relu:
             values = np.where(decode(values, source) < 0, np.zeros((), values.dtype), values)
         if source != target:
-            values, taint = convert(values, source, target), _of_whole_elements(target, taint)
+            values, taint = (
+                convert(values, source, target, saturate=bool(changes.saturate)),
+                _of_whole_elements(target, taint),
+            )
         if changes.transpose:
             return values.swapaxes(-1, -2), None if taint is None else taint.swapaxes(-1, -2)
         return values, taint
+
+
+def _combined(function: str, dtype: str, before: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """An atomic copy takes the bytes as numbers of its own type, whatever the tensor's."""
+    if values.dtype == STORAGE[dtype] or values.nbytes % size_of(dtype):
+        return elementwise(function, dtype, dtype)(before, values)
+    sides = (np.ravel(side).view(STORAGE[dtype]) for side in (before, values))
+    return elementwise(function, dtype, dtype)(*sides).view(values.dtype).reshape(values.shape)
 
 
 def _of_whole_elements(dtype: str, *taints: Taint) -> Taint:

@@ -25,6 +25,7 @@ _CORES: dict[Any, tuple[str, ...]] = {
     **dict.fromkeys((KernelType.AIC_ONLY, KernelType.MIX_AIC_1_0, KernelType.MIX_AIC_HARD_SYNC), ("cube",)),
     KernelType.MIX_AIC_1_2: ("cube", "vector"),
 }
+_ISOLATED = (None, KernelType.AIV_ONLY, KernelType.AIC_ONLY)
 
 
 def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
@@ -58,6 +59,7 @@ def _stage_on(
     state = KernelState(kernel.fn.__name__, cores, kernel.options, core_is_guessed)
     if state.inserts_sync and cores != ("vector",):
         raise fault("unsupported.asc-feature", at, feature="insert_sync + Cube")
+    state.may_sync_cores = kernel.options.get("kernel_type") not in _ISOLATED
     with state.activated():
         arguments = {name: _argument(state, name, spec, at) for name, spec in specs.items()}
         for core in cores:

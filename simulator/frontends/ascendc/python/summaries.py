@@ -1,6 +1,9 @@
 """A line on each function, structure and enumeration, for an editor's tooltip and for the manual's table."""
 
 _BY_NAMES = {
+    "data_cache_clean_and_invalid": "Writes the scalar unit's cache back to GM and empties it: the 64 B line "
+    "of `dst`, or all lines.",
+    "set_atomic_type": "Sets the type in which atomic copies add.",
     "number": "A run-time number of the given type.",
     "ceildiv": "Divides, rounding up.",
     "static_assert": "Stops compilation unless a compile-time condition holds.",

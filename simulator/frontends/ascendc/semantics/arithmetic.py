@@ -5,9 +5,6 @@ from typing import Any
 
 from simulator.frontends.ascendc.semantics import params as p
 from simulator.frontends.ascendc.semantics.lanes import (
-    FLOATS,
-    INTEGERS,
-    WORDS,
     Extent,
     Mask,
     count_extent,
@@ -17,45 +14,41 @@ from simulator.frontends.ascendc.semantics.lanes import (
     require_ub,
 )
 from simulator.frontends.ascendc.semantics.overloads import overloaded
+from simulator.frontends.ascendc.semantics.state import check_range, index
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.frontends.ascendc.semantics.values import Integer, Numeric
 
-_NUMBERS = (*FLOATS, "i16", "i32")
+
+def _same_name(names: str) -> dict[str, str]:
+    return {name: name for name in names.split()}
 
 
-def _same_name(names: str, types: tuple[str, ...]) -> dict[str, tuple[str, tuple[str, ...]]]:
-    return {name: (name, types) for name in names.split()}
-
-
-# By the vendor's name: the IR's function, and the types that Atlas A2 takes.
+# The IR's function, by the vendor's name.
 _BINARY = {
-    **_same_name("add sub mul max min", _NUMBERS),
-    **_same_name("div mul_add_dst", FLOATS),
-    **_same_name("add_relu sub_relu", (*FLOATS, "i16")),
-    **{f"bitwise_{name}": (name, WORDS) for name in ("and", "or")},
-    "fused_mul_add": ("mul_dst_add", FLOATS),
-    "fused_mul_add_relu": ("mul_dst_add_relu", FLOATS),
+    **_same_name("add sub mul max min div mul_add_dst add_relu sub_relu"),
+    **{f"bitwise_{name}": name for name in ("and", "or")},
+    "fused_mul_add": "mul_dst_add",
+    "fused_mul_add_relu": "mul_dst_add_relu",
 }
 _WITH_SCALAR = {
-    **{f"{name}s": (name, _NUMBERS) for name in ("add", "mul", "max", "min")},
-    **_same_name("leaky_relu", FLOATS),
-    "axpy": ("mul_add_dst", FLOATS),
-    "shift_left": ("shl", INTEGERS),
-    "shift_right": ("shr", INTEGERS),
+    **{f"{name}s": name for name in ("add", "mul", "max", "min")},
+    "leaky_relu": "leaky_relu",
+    "axpy": "mul_add_dst",
+    "shift_left": "shl",
+    "shift_right": "shr",
 }
-_UNARY = {
-    **_same_name("abs exp ln sqrt rsqrt reciprocal", FLOATS),
-    **_same_name("relu", (*FLOATS, "i32")),
-    "bitwise_not": ("not", WORDS),
-}
+_UNARY = _same_name("abs exp ln sqrt rsqrt reciprocal relu") | {"bitwise_not": "not"}
+_FUNCTIONS = _BINARY | _WITH_SCALAR | _UNARY
 
 
 def _arithmetic(name: str, dst: Tensor, sources: list[Any], extent: Extent) -> None:
-    function, types = (_BINARY | _WITH_SCALAR | _UNARY)[name]
+    function = _FUNCTIONS[name]
     tensors = [source for source in sources if isinstance(source, Tensor)]
-    widens = name == "axpy" and (dst.element, tensors[0].element) == ("f32", "f16")
+    widens = function == "mul_add_dst" and (dst.element, tensors[0].element) == ("f32", "f16")
     require_ub(name, dst)
-    require_type(name, types, *([] if widens else [dst]), *tensors)
+    require_type(name, *([] if widens else [dst]), *tensors)
+    if function in ("shl", "shr") and isinstance(sources[1], Integer):
+        check_range(name, "scalar", index(sources[1]), 0, 8 * dst.size)
     lanewise(name, function, dst, sources, extent)
 
 

@@ -95,7 +95,13 @@ def _padded_in(
     kind = pick(sides == 0, PAD_FIRST, pick(pad.is_pad != 0, PAD_VALUE, PAD_JUNK))
     target = Side(dst, _padded_stride(q.block_len + sides * size, q.dst_stride), 0, BLOCK // size, BLOCK)
     padding = (pad.left_padding, pad.right_padding, kind, pad.padding_value)
-    move(target, Side(src, q.block_len + q.src_stride), (1, q.block_count, q.block_len // size), pad=padding)
+    move(
+        target,
+        Side(src, q.block_len + q.src_stride),
+        (1, q.block_count, q.block_len // size),
+        name="data_copy_pad",
+        pad=padding,
+    )
 
 
 def _padded_out(
@@ -107,7 +113,12 @@ def _padded_out(
     if check_route("data_copy_pad(data_copy_params)", dst, src, ("ub>gm",)):
         q = _in_bytes(data_copy_params, dst)
         source = Side(src, _padded_stride(q.block_len, q.src_stride))
-        move(Side(dst, q.block_len + q.dst_stride), source, (1, q.block_count, q.block_len // dst.size))
+        move(
+            Side(dst, q.block_len + q.dst_stride),
+            source,
+            (1, q.block_count, q.block_len // dst.size),
+            name="data_copy_pad",
+        )
 
 
 def _in_bytes(params: p.Params, tensor: BaseTensor) -> Any:

@@ -45,7 +45,7 @@ ENUMS["CacheMode"] = _make(
 
 TPosition, Hardware, PipeID, HardEvent = (ENUMS[n] for n in ("TPosition", "Hardware", "PipeID", "HardEvent"))
 RoundMode, QuantModes, CO2Layout = (ENUMS[name] for name in ("RoundMode", "QuantModes", "CO2Layout"))
-TransposeType = ENUMS["TransposeType"]
+TransposeType, CacheLine, DcciDst = (ENUMS[name] for name in ("TransposeType", "CacheLine", "DcciDst"))
 CMPMODE, SelMode, MaskMode, ReduceOrder = (
     ENUMS[n] for n in ("CMPMODE", "SelMode", "MaskMode", "ReduceOrder")
 )

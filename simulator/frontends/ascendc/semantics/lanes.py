@@ -8,15 +8,12 @@ from simulator.frontends.ascendc.semantics import params as p
 from simulator.frontends.ascendc.semantics.state import check_range, emit, index, refuse, runs_on
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor
 from simulator.frontends.ascendc.semantics.values import DATA_TYPES, Integer, converted
+from simulator.isa.constraints import ON_UB
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
 from simulator.isa.modes import COMPARISONS
 
 Mask = Integer | list
 Strides = tuple[Index, Index]  # of a block and of a repeat, in blocks
-
-FLOATS = ("f16", "f32")
-WORDS = ("i16", "u16")
-INTEGERS = (*WORDS, "i32", "u32")
 
 
 class Extent(NamedTuple):
@@ -61,12 +58,12 @@ def require_ub(function: str, *tensors: LocalTensor) -> None:
             raise refuse("operand-place", function=function, name=tensor.name, places=places)
 
 
-def require_type(function: str, legal: Collection[str], *tensors: LocalTensor) -> None:
-    """Checks that the tensors lie in UB and share a type that the function takes."""
+def require_type(function: str, *tensors: LocalTensor, legal: Collection[str] = ()) -> None:
+    """Checks that the tensors lie in UB and share a type that the function's row, or `legal`, lists."""
     require_ub(function, *tensors)
-    first = tensors[0]
+    first, legal = tensors[0], legal or ON_UB[function].types
     if first.element not in legal:
-        names = [DATA_TYPES[element].name for element in legal]
+        names = [DATA_TYPES[element].name for element in legal if element in DATA_TYPES]
         raise refuse("element-type", function=function, type=str(first.dtype), types=names)
     for tensor in tensors:
         if tensor.element != first.element:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from simulator.frontends.ascendc.semantics.lanes import FLOATS, WORDS, count_extent, lanewise, require_type
+from simulator.frontends.ascendc.semantics.lanes import count_extent, lanewise, require_type
 from simulator.frontends.ascendc.semantics.overloads import overloaded
 from simulator.frontends.ascendc.semantics.state import unsupported
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
@@ -16,7 +16,7 @@ _RENAMED = {"log": "ln", "power": "pow"}
 def _apply(name: str, dst: Tensor, sources: list[Tensor], count: Integer | None) -> None:
     if (name, dst.element) == ("power", "i32"):
         raise unsupported("asc.adv.power(int32)")
-    require_type(f"adv.{name}", WORDS if name == "xor" else FLOATS, dst, *sources)
+    require_type(f"adv.{name}", dst, *sources)
     extent = count_extent(f"adv.{name}", sources[0].get_size() if count is None else count)
     lanewise(f"adv.{name}", _RENAMED.get(name, name), dst, sources, extent)
 

@@ -18,10 +18,10 @@ from simulator.frontends.ascendc.semantics.state import (
     state,
     unsupported,
 )
-from simulator.frontends.ascendc.semantics.sync import EVENT_IDS
 from simulator.frontends.ascendc.semantics.system import init_soc_state
 from simulator.frontends.ascendc.semantics.tensors import Declared, LocalTensor, core_has_memory, space_of
 from simulator.frontends.ascendc.semantics.values import DataType, Integer, PlainValue, plain_value, truth
+from simulator.isa.constraints import EVENT_IDS, QUEUE_BUFFERS
 
 # The pipe that fills a buffer and the one that uses it, by the memories that the data comes from and goes to.
 _PIPES = {
@@ -35,7 +35,6 @@ _PIPES = {
 }
 # The source and target of a `TQue` at each position. Any other leads from GM to its own position.
 _BOUND = {"A2": "A1 A2", "B2": "B1 B2", "CO1": "CO1 GM", "VECOUT": "VECOUT GM", "VECCALC": "VECCALC VECCALC"}
-_MAX_BUFFERS = 64
 
 
 def _pipes(src: Any, dst: Any) -> tuple[str, str]:
@@ -121,7 +120,8 @@ class TQueBind(_Storage):
         self._emit_queue_op("free", tensor.at()[0], pipe=self.pipes[1], tile=tensor.name)
 
     def free_all_event(self) -> None:
-        """Releases event ids, which are not counted here."""
+        """Waits for the freed buffers, whose event ids other queues can then use."""
+        self._emit_queue_op("release_events")
 
     def get_tensor_count_in_que(self) -> PlainValue:
         return plain_value(self._emit_queue_op("count", state="queued"))
@@ -185,7 +185,7 @@ class TPipe(Declared, PartlySupported):
         self._give_memory(que, num, len)
 
     def _give_memory(self, que: _Storage, num: Integer, len: Integer) -> None:
-        check_range("init_buffer", "num", index(num), 1, _MAX_BUFFERS)
+        check_range("init_buffer", "num", index(num), 1, QUEUE_BUFFERS.value)
         check_range("init_buffer", "len", index(len), 0, 2**31 - 1)
         caveat("invalid-kernel.caveat-narrow", "TQueBind", type(que) is TQueBind)
         que.length = (index(len) + 31) // 32 * 32
@@ -211,9 +211,9 @@ class TPipe(Declared, PartlySupported):
     @type_checked
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> PlainValue:
         taken = state().event_ids.setdefault(event.name, set())
-        if len(taken) == EVENT_IDS:
-            raise refuse("event-ids", event=event.name, limit=EVENT_IDS)
-        return plain_value(min(set(range(EVENT_IDS)) - taken))
+        if len(taken) == EVENT_IDS.value:
+            raise refuse("event-ids", event=event.name, limit=EVENT_IDS.value)
+        return plain_value(min(set(range(EVENT_IDS.value)) - taken))
 
     def alloc_event_id(self, event: Any = HardEvent.V_S) -> PlainValue:
         found = self.fetch_event_id(event)

@@ -6,7 +6,6 @@ from typing import Any
 from simulator.compiler.staging.scalars import Index
 from simulator.frontends.ascendc.semantics.enums import ReduceOrder
 from simulator.frontends.ascendc.semantics.lanes import (
-    FLOATS,
     Extent,
     Mask,
     count_extent,
@@ -14,7 +13,7 @@ from simulator.frontends.ascendc.semantics.lanes import (
     require_type,
 )
 from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
-from simulator.frontends.ascendc.semantics.state import emit, index, runs_on
+from simulator.frontends.ascendc.semantics.state import check_range, emit, index, runs_on
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.frontends.ascendc.semantics.values import Integer
 from simulator.isa.dtypes import REGISTER_BYTES
@@ -23,13 +22,23 @@ _FUNCTIONS = {"sum": "add", "max": "max", "min": "min"}
 _RESULT_FIELDS = ("value index", "index value", "value", "index zero")  # by `ReduceOrder`
 
 
-def _fold(name: str, over: str, dst: Tensor, src: Tensor, extent: Extent, stride: Index, gives: str) -> None:
+def _fold(
+    name: str,
+    over: str,
+    dst: Tensor,
+    src: Tensor,
+    extent: Extent,
+    stride: Index,
+    gives: str,
+    scratch: Tensor | None = None,
+) -> None:
     """`stride` is that of the results, in elements."""
-    require_type(name, FLOATS, dst, src)
+    scratch = scratch or dst
+    require_type(name, dst, src, scratch)
     if runs_on("vector", name):
         attrs = {"name": name, "mask": extent.kind, "function": _FUNCTIONS[name[-3:]], "over": over}
-        operands = [*dst.at(), stride, *extent.place(0, src, src.size), *extent.operands]
-        emit("fold", operands, dst=dst.view(), src=src.view(), gives=gives, **attrs)
+        operands = [*dst.at(), stride, *extent.place(0, src, src.size), *scratch.at(), *extent.operands]
+        emit("fold", operands, dst=dst.view(), src=src.view(), scratch=scratch.name, gives=gives, **attrs)
 
 
 def _whole(name: str) -> Callable[..., None]:
@@ -71,12 +80,21 @@ def _by_block(name: str) -> Callable[..., None]:
 
 
 def _over_all(name: str) -> Callable[..., None]:
-    """The hardware's partial results in `shared_tmp_buffer` are not modelled."""
-
     def by_count(
         dst: Tensor, src: Tensor, shared_tmp_buffer: Tensor, count: Integer, cal_index: bool = False
     ) -> None:
-        _fold(name, "all", dst, src, count_extent(name, count), 0, "value index" if cal_index else "value")
+        if cal_index and dst.size == 2:  # The index is stored in 16 bits.
+            check_range(name, "count", index(count), 0, 1 << 16)
+        _fold(
+            name,
+            "all",
+            dst,
+            src,
+            count_extent(name, count),
+            0,
+            "value index" if cal_index else "value",
+            shared_tmp_buffer,
+        )
 
     def by_mask(
         dst: Tensor,
@@ -88,7 +106,7 @@ def _over_all(name: str) -> Callable[..., None]:
         cal_index: bool = False,
     ) -> None:
         extent = mask_extent(name, mask, repeat_time, [(1, src_rep_stride)], most=2**31 - 1)
-        _fold(name, "all", dst, src, extent, 0, "value index" if cal_index else "value")
+        _fold(name, "all", dst, src, extent, 0, "value index" if cal_index else "value", shared_tmp_buffer)
 
     return overloaded(f"asc.{name}", by_count, by_mask)
 

@@ -13,7 +13,7 @@ from simulator.isa.chips import ATLAS_A2
 
 CHIP = ATLAS_A2
 WRONG_CORE = "invalid-kernel.asc-wrong-core"
-_ACCESSES = ("move", "unfold", "lanewise", "fold", "mmad", "print_tile")
+_ACCESSES = ("move", "unfold", "lanewise", "fold", "use_scratch", "mmad", "print_tile")
 
 
 class KernelState(builder.Builder):
@@ -27,6 +27,7 @@ class KernelState(builder.Builder):
         self.inserts_sync: bool | None = options.get("insert_sync")  # None leaves it to `LocalTensorAuto`
         self.has_auto_tensors = False
         self.core_is_guessed = core_is_guessed  # no `kernel_type`, but the kernel uses the cube core
+        self.may_sync_cores = True  # False for the kernel types that cannot
         self.pipe: Any = None
         self.events: dict[str, int] = {}  # the first flag of each `HardEvent`
         self.event_ids: dict[str, set[int]] = {}  # those that `alloc_event_id` has handed out

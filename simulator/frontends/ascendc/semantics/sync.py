@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from simulator.compiler.staging.scalars import Index
+from simulator.compiler.staging.scalars import Index, Scalar
 from simulator.frontends.ascendc.semantics.enums import HardEvent, PipeID
 from simulator.frontends.ascendc.semantics.overloads import type_checked
 from simulator.frontends.ascendc.semantics.state import (
     CHIP,
+    caveat,
     check_range,
     emit,
     index,
@@ -14,13 +15,16 @@ from simulator.frontends.ascendc.semantics.state import (
     runs_on,
     state,
     unsupported,
+    unsupported_if,
 )
 from simulator.frontends.ascendc.semantics.values import Integer
+from simulator.isa.constraints import CROSS_FLAGS, EVENT_IDS
 from simulator.isa.declarations import CrossFlag, Flag
 
-EVENT_IDS = 8
-_CROSS_FLAGS = 16
+_EVENT_IDS, _CROSS_FLAGS = EVENT_IDS.value, CROSS_FLAGS.value
+# The flags that `sync_all` uses: among cores of one kind, and from each kind to the other.
 _SYNC_ALL_FLAGS = {"cube": 11, "vector": 14}
+_SYNC_ALL_HANDOVERS = {"vector": 12, "cube": 13}
 _PIPE_NAMES = {"S": "SCALAR", "V": "VECTOR", "M": "CUBE"}
 
 
@@ -43,10 +47,10 @@ def _flag(op: str, event: Any, event_id: Integer) -> None:
     kernel, pipes = state(), [_pipe_name(part) for part in event.name.split("_")]
     if kernel.inserts_sync or not _core_has_pipes(op, event.name, pipes):  # pyasc drops them
         return
-    check_range(op, "event_id", index(event_id), 0, EVENT_IDS - 1)
+    check_range(op, "event_id", index(event_id), 0, _EVENT_IDS - 1)
     if event.name not in kernel.events:
         kernel.events[event.name] = len(kernel.flags)
-        kernel.flags += [Flag(f"{event.name}[{number}]", *pipes) for number in range(EVENT_IDS)]
+        kernel.flags += [Flag(f"{event.name}[{number}]", *pipes) for number in range(_EVENT_IDS)]
     emit(op, [kernel.events[event.name] + index(event_id)])
 
 
@@ -63,6 +67,8 @@ def wait_flag(event: HardEvent, event_id: Integer = 0) -> None:
 @type_checked
 def pipe_barrier(pipe: PipeID) -> None:
     name = _pipe_name(pipe.name)
+    if name == "SCALAR":
+        raise refuse("scalar-pipe", function="pipe_barrier")
     if name == "ALL" or _core_has_pipes("pipe_barrier", pipe.name, [name]):
         emit("barrier", pipe=name)
 
@@ -86,7 +92,15 @@ def _cross_flag(function: str, flag_id: Integer, mode: int | None) -> Index:
 def cross_core_set_flag(flag_id: Integer, mode_id: int, pipe: PipeID) -> None:
     check_range("cross_core_set_flag", "mode_id", mode_id, 0, 2)
     name = _pipe_name(pipe.name)
+    if name == "SCALAR":
+        raise refuse("scalar-pipe", function="cross_core_set_flag")
     if _core_has_pipes("cross_core_set_flag", pipe.name, [name]) and mode_id in (0, 1, 2):
+        kernel, number = state(), index(flag_id)
+        caveat("invalid-kernel.caveat-kernel-type", "cross_core_set_flag", not kernel.may_sync_cores)
+        taken = isinstance(number, int) and any(
+            flag.is_barrier for flag in kernel.cross_flags[number : number + 1]
+        )
+        caveat("invalid-kernel.caveat-barrier-flag", str(number), taken)
         emit("cross_set", [_cross_flag("cross_core_set_flag", flag_id, mode_id)], pipe=name, peer=None)
 
 
@@ -99,13 +113,32 @@ def cross_core_wait_flag(flag_id: Integer, mode_id: int, pipe: PipeID) -> None:
 def sync_all(
     gm_workspace: Any = None, ub_workspace: Any = None, used_cores: Any = 0, is_aiv_only: bool = True
 ) -> None:
-    kernel = state()
-    if gm_workspace is not None:
-        raise unsupported("asc.sync_all(gm_workspace, ub_workspace)")
-    if len(kernel.cores) > 1 and not is_aiv_only:
-        raise unsupported("asc.sync_all(is_aiv_only=False)")
-    if len(kernel.cores) == 1 or kernel.place == "vector":
-        emit("barrier", pipe="ALL")
-        flag = _cross_flag("sync_all", _SYNC_ALL_FLAGS[kernel.place], 0)
-        emit("cross_set", [flag], pipe="MTE3", peer=None)
-        emit("cross_wait", [flag], pipe="SCALAR", peer=None)
+    """With workspaces the cores meet through GM, which needs no flags. It orders them just the same."""
+    kernel, in_software = state(), gm_workspace is not None
+    if in_software:
+        unsupported_if(
+            "asc.sync_all(used_cores)", (index(used_cores) != 0) & (index(used_cores) != _vector_cores())
+        )
+    caveat("invalid-kernel.caveat-kernel-type", "sync_all", not (kernel.may_sync_cores or in_software))
+    mixed, place = len(kernel.cores) > 1, kernel.place
+    if mixed and is_aiv_only and place == "cube":
+        return
+    emit("barrier", pipe="ALL")
+    if not mixed or is_aiv_only:
+        steps = [("cross_set", _SYNC_ALL_FLAGS[place], 0), ("cross_wait", _SYNC_ALL_FLAGS[place], 0)]
+    elif place == "vector":
+        steps = [
+            ("cross_set", _SYNC_ALL_HANDOVERS["vector"], 2),
+            ("cross_wait", _SYNC_ALL_HANDOVERS["cube"], 2),
+        ]
+    else:
+        steps = [("cross_wait", _SYNC_ALL_HANDOVERS["vector"], 2), ("cross_set", _SYNC_ALL_FLAGS[place], 0)]
+        steps += [("cross_wait", _SYNC_ALL_FLAGS[place], 0), ("cross_set", _SYNC_ALL_HANDOVERS["cube"], 2)]
+    for op, flag, mode in steps:
+        _cross_flag("sync_all", flag, mode)
+        kernel.cross_flags[flag] = CrossFlag("sync_all", mode, is_barrier=True)
+        emit(op, [flag], pipe="MTE3" if op == "cross_set" else "SCALAR", peer=None)
+
+
+def _vector_cores() -> Index:
+    return index(Scalar(state().compute("block_num", [], "i32"))) * len(state().cores)

@@ -4,13 +4,21 @@ import re
 from typing import Any
 
 from simulator.compiler.staging.scalars import as_value
-from simulator.frontends.ascendc.semantics.enums import MaskMode
+from simulator.frontends.ascendc.semantics.enums import CacheLine, DcciDst, MaskMode
 from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
 from simulator.frontends.ascendc.semantics.state import CHIP, emit, index, refuse, runs_on, state, unsupported
-from simulator.frontends.ascendc.semantics.tensors import BaseTensor
-from simulator.frontends.ascendc.semantics.values import DataType, Integer, Numeric, PlainValue, plain_value
+from simulator.frontends.ascendc.semantics.tensors import BaseTensor, GlobalTensor
+from simulator.frontends.ascendc.semantics.values import (
+    DATA_TYPES,
+    DataType,
+    Integer,
+    Numeric,
+    PlainValue,
+    plain_value,
+    short_name,
+)
 from simulator.isa.dtypes import BLOCK_BYTES
-from simulator.isa.modes import ATOMICS
+from simulator.isa.modes import ATOMIC_TYPES, ATOMICS
 
 _PLACEHOLDER = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?l{0,2}[a-z%]")
 
@@ -50,11 +58,29 @@ def set_vector_mask(*masks: Any, dtype: DataType, mode: Any) -> None:
         raise unsupported("asc.set_vector_mask(PlainValue, mode=MaskMode.NORMAL)")
 
 
+@type_checked
+def set_atomic_type(dtype: DataType) -> None:
+    if (element := short_name(dtype)) not in ATOMIC_TYPES:
+        names = [DATA_TYPES[each].name for each in ATOMIC_TYPES if each in DATA_TYPES]
+        raise refuse("element-type", function="set_atomic_type", type=str(dtype), types=names)
+    _configure(atomic_type=ATOMIC_TYPES.index(element))
+
+
 def _set_atomic(kind: str) -> Any:
     def configure(dtype: DataType) -> None:
+        set_atomic_type(dtype)
         _configure(atomic=ATOMICS.index(kind))
 
     return overloaded(f"asc.set_atomic_{kind}", configure)
+
+
+def _flush(entire_type: CacheLine, dst: GlobalTensor, dcci_dst: DcciDst = DcciDst.CACHELINE_ALL) -> None:
+    if dcci_dst in (DcciDst.CACHELINE_ALL, DcciDst.CACHELINE_OUT):  # The others do not concern GM.
+        emit("flush_cache", dst.at(), view=dst.view(), whole=entire_type == CacheLine.ENTIRE_DATA_CACHE)
+
+
+def _flush_to(entire_type: CacheLine, dcci_dst: DcciDst, dst: GlobalTensor) -> None:
+    _flush(entire_type, dst, dcci_dst)
 
 
 def init_soc_state() -> None:
@@ -88,7 +114,8 @@ def _ignored(*args: Any, **keywords: Any) -> None:
 
 VOCABULARY: dict[str, Any] = {
     **{f.__name__: f for f in (get_block_idx, get_sub_block_idx, get_sub_block_num, set_vector_mask)},
-    **{f.__name__: f for f in (init_soc_state, printf, dump_tensor)},
+    **{f.__name__: f for f in (init_soc_state, printf, dump_tensor, set_atomic_type)},
+    "data_cache_clean_and_invalid": overloaded("asc.data_cache_clean_and_invalid", _flush, _flush_to),
     **{f"set_atomic_{kind}": _set_atomic(kind) for kind in ATOMICS[1:]},
     "get_block_num": lambda: _launch_index("block_num"),
     "get_task_ratio": get_sub_block_num,

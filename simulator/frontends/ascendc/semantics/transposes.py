@@ -5,27 +5,28 @@ from typing import Any
 from simulator.compiler.staging.scalars import Index
 from simulator.frontends.ascendc.semantics import params as p
 from simulator.frontends.ascendc.semantics.enums import TransposeType
-from simulator.frontends.ascendc.semantics.lanes import FLOATS, INTEGERS, WORDS, require_type, require_ub
+from simulator.frontends.ascendc.semantics.lanes import require_type, require_ub
 from simulator.frontends.ascendc.semantics.moving import Side, move
 from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
 from simulator.frontends.ascendc.semantics.state import (
     check_range,
+    emit,
     pick,
     runs_on,
     unsupported,
     unsupported_if,
 )
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
+from simulator.isa.constraints import ON_UB
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 
 _SIDE = 16
-_HALVES = ("f16", *WORDS)
 
 
 def _transpose_square(dst: Tensor, src: Tensor) -> None:
-    require_type("transpose", _HALVES, dst, src)
+    require_type("transpose", dst, src)
     if runs_on("vector", "transpose"):
-        move(Side(dst, BLOCK), Side(src, BLOCK), (1, _SIDE, _SIDE), transpose=True)
+        move(Side(dst, BLOCK), Side(src, BLOCK), (1, _SIDE, _SIDE), name="transpose", transpose=True)
 
 
 def _transpose_images(
@@ -38,7 +39,7 @@ def _transpose_images(
         return
     if kind not in ("TRANSPOSE_NCHW2NHWC", "TRANSPOSE_NHWC2NCHW"):
         raise unsupported(f"asc.transpose({kind})")
-    require_type("transpose", (*FLOATS, *INTEGERS, "i8", "u8"), dst, src)
+    require_type("transpose", dst, src, legal=ON_UB["transpose_images"].types)
     require_ub("transpose", shared_tmp_buffer)
     if runs_on("vector", "transpose"):
         pixels = q.h_size * q.w_size
@@ -46,7 +47,10 @@ def _transpose_images(
         rows, cols = (q.c_size, pixels) if kind == "TRANSPOSE_NCHW2NHWC" else (pixels, q.c_size)
         image = rows * cols * size
         sides = Side(dst, rows * size, image), Side(src, cols * size, image)
-        move(*sides, (q.n_size, rows, cols), transpose=True)
+        planes = q.c_size + 2 if kind == "TRANSPOSE_NCHW2NHWC" else 2 * q.c_size + 1
+        needed = planes * (2 * _SIDE if size == 1 else _SIDE) * BLOCK
+        emit("use_scratch", [*shared_tmp_buffer.at(), needed], dst=shared_tmp_buffer.view(), name="transpose")
+        move(*sides, (q.n_size, rows, cols), name="transpose_images", transpose=True)
 
 
 @type_checked
@@ -59,8 +63,8 @@ def trans_data_to_5hd(dst_or_list: Any, src_or_list: Any, params: p.TransDataTo5
         q = params.read()
         target = _side_of_blocks("dst_or_list", dst_or_list, q.dst_rep_stride, q.repeat_times)
         source = _side_of_blocks("src_or_list", src_or_list, q.src_rep_stride, q.repeat_times)
-        require_type("trans_data_to_5hd", _HALVES, *blocks)
-        move(target, source, (q.repeat_times, _SIDE, _SIDE), transpose=True)
+        require_type("trans_data_to_5hd", *blocks)
+        move(target, source, (q.repeat_times, _SIDE, _SIDE), name="trans_data_to_5hd", transpose=True)
 
 
 def _side_of_blocks(parameter: str, blocks: Any, stride: Index, repeats: Index) -> Side:

@@ -6,8 +6,6 @@ from typing import Any
 from simulator.frontends.ascendc.semantics import params as p
 from simulator.frontends.ascendc.semantics.enums import CMPMODE, RoundMode, SelMode
 from simulator.frontends.ascendc.semantics.lanes import (
-    FLOATS,
-    INTEGERS,
     Extent,
     Mask,
     count_extent,
@@ -21,10 +19,8 @@ from simulator.frontends.ascendc.semantics.overloads import overloaded, type_che
 from simulator.frontends.ascendc.semantics.state import check_range, index, refuse, runs_on, unsupported
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.frontends.ascendc.semantics.values import Integer, Numeric
+from simulator.isa.constraints import FLOATS
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
-
-_MOVABLE = (*FLOATS, *INTEGERS)
-
 
 _ROUNDINGS = {
     "NONE": "even",
@@ -86,8 +82,8 @@ def _cast(dst: Tensor, src: Tensor, round_mode: RoundMode) -> Callable[[Extent],
 
 def _comparison(name: str, dst: Tensor, sources: list[Any], mode: Any) -> Callable[[Extent], None]:
     require_ub(name, dst)
-    legal = (*FLOATS, "i32") if mode == CMPMODE.EQ else FLOATS
-    require_type(name, legal, *(source for source in sources if isinstance(source, Tensor)))
+    tensors = [source for source in sources if isinstance(source, Tensor)]
+    require_type(name, *tensors, legal=() if mode == CMPMODE.EQ else FLOATS)
 
     def compare(extent: Extent) -> None:
         if extent.kind == "count":
@@ -117,13 +113,13 @@ def _select(
     if src1 is None or not isinstance(sel_mode, SelMode):
         raise unsupported("asc.select(set_cmp_mask)")
     require_ub("select", sel_mask)
-    require_type("select", FLOATS, dst, src0, *([src1] if isinstance(src1, Tensor) else []))
+    require_type("select", dst, src0, *([src1] if isinstance(src1, Tensor) else []))
     function = "select_alike" if sel_mode == SelMode.VSEL_CMPMASK_SPR else "select"
     return lambda extent: lanewise("select", function, dst, [src0, src1], extent, sel_mask)
 
 
 def _duplicate(dst: Tensor, scalar: Numeric) -> Callable[[Extent], None]:
-    require_type("duplicate", _MOVABLE, dst)
+    require_type("duplicate", dst)
     return lambda extent: lanewise("duplicate", "copy", dst, [scalar], extent)
 
 
@@ -142,8 +138,8 @@ def _duplicate_mask(
 
 
 def _gather(dst: Tensor, src: Tensor, src_offset: Tensor, src_base: Integer) -> Callable[[Extent], None]:
-    require_type("gather", _MOVABLE, dst, src)
-    require_type("gather", ("u32",), src_offset)
+    require_type("gather", dst, src)
+    require_type("gather", src_offset, legal=("u32",))
     return lambda extent: lanewise("gather", "gather", dst, [src, src_offset], extent, base=src_base)
 
 
@@ -164,14 +160,14 @@ def copy(
     repeat_params: p.CopyRepeatParams,
     is_set_mask: bool = True,
 ) -> None:
-    require_type("copy", _MOVABLE, dst, src)
+    require_type("copy", dst, src)
     lanewise("copy", "copy", dst, [src], mask_extent("copy", mask, repeat_time, repeat_params, is_set_mask))
 
 
 @type_checked
 def brcb(dst: Tensor, src0: Tensor, repeat_times: Integer, repeat_params: p.BrcbRepeatParams) -> None:
     """Each repeat takes eight elements, and fills a block with each."""
-    require_type("brcb", _MOVABLE, dst, src0)
+    require_type("brcb", dst, src0)
     if runs_on("vector", "brcb"):
         q = repeat_params.read()
         check_range("brcb", "repeat_times", index(repeat_times), 0, p.BYTE)
@@ -180,6 +176,7 @@ def brcb(dst: Tensor, src0: Tensor, repeat_times: Integer, repeat_params: p.Brcb
             target,
             Side(src0, dst.size, 8 * dst.size, 1, 0),
             (index(repeat_times), 8, BLOCK_BYTES // dst.size),
+            name="brcb",
         )
 
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from simulator.diagnostics import Note
-from simulator.errors import KernelError
+from simulator.diagnostics import Diagnostic, Note
 from simulator.isa import dtypes
 from simulator.isa.code import Op
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
@@ -35,12 +34,13 @@ class MemoryOp:
                 address = int(self.at.starts[row])
                 self.region.require_aligned(address, alignment, self.view.name, self.op.location)
 
-    def _outside(self, variant: str, row: int, start: int, stop: int) -> KernelError:
+    def _outside(self, variant: str, row: int, start: int, stop: int) -> Diagnostic:
         index = (start - self.region.start - int(self.offsets[row % len(self.offsets)])) // self.size
         found = self.region.outside(variant, self.op.location, start, stop, tile=self.view.name, index=index)
         if context := self.run.context_of(self.frame, row):
             found = found._replace(notes=(Note("happens-here", {}, self.op.location, context), *found.notes))
-        return KernelError(found)
+        advice = self.run.function.packing_advice(self.op)
+        return found._replace(help=Note(advice, found.fields)) if advice else found
 
     def _touch(self, at: Addresses, widths: np.ndarray | int, rows: np.ndarray | None = None) -> Touch:
         footprint = at.footprint(widths) if isinstance(widths, int) else footprint_of(at.starts, widths)
@@ -58,4 +58,7 @@ class MemoryOp:
             stops = touch.starts + touch.widths
             run = int(np.argmax((touch.starts < self.region.start) | (stops > self.region.stop)))
             variant = {"load": "element-read", "store": "element-write"}.get(self.op.name, "register-write")
-            raise self._outside(variant, int(touch.run_rows()[run]), int(touch.starts[run]), int(stops[run]))
+            found = self._outside(
+                variant, int(touch.run_rows()[run]), int(touch.starts[run]), int(stops[run])
+            )
+            self.region.overrun(found, touch.footprint.start, touch.footprint.stop)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from simulator.diagnostics import Context, Diagnostic, Note
-from simulator.errors import KernelError
 from simulator.isa.code import Op
 from simulator.machine.core import Core
 from simulator.machine.memory.origins import BEYOND_TILE
@@ -61,7 +60,7 @@ class Attempt:
             by_row = value.taint.reshape(len(value.taint), -1).max(1)
             row = int(np.flatnonzero(by_row)[0])
             note = Note(f"decides-{use}", {}, op.location, self.context_of(frame, row))
-            raise KernelError(self.launch.origins.explain(int(by_row[row]), note))
+            self.launch.findings.stop_unless_allowed(self.launch.origins.explain(int(by_row[row]), note))
 
     def needed(self, op: Op, frame: Frame, value: int, use: str) -> Value:
         found = frame.get(value)

@@ -106,6 +106,20 @@ class Body:
             pending += fresh
         return {id(self.producers[value]) for value in seen if value in self.producers}
 
+    def packing_advice(self, access: Op) -> str:
+        """Names the note for a plain load or store beside a cast, if there is one. Casts do not pack."""
+        if access.attrs.get("pattern") != "norm":
+            return ""
+        casts = [op for op in self.ops if op.name == "vcast"]
+        lanes = {
+            id(op): [dtypes.lanes_of(self.types[v][2:]) for v in (op.args[0], *op.results)] for op in casts
+        }
+        if access.name == "vload":
+            widens = any(op.args[0] in access.results and lanes[id(op)][0] > lanes[id(op)][1] for op in casts)
+            return "unpack-first" * widens
+        narrows = any(op.results[0] in access.args and lanes[id(op)][0] < lanes[id(op)][1] for op in casts)
+        return "pack-on-store" * narrows
+
     @cached_property
     def feeds(self) -> dict[int, set[int]]:
         """Maps each store to the ops that must have delivered before it can start."""

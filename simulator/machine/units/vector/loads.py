@@ -66,7 +66,7 @@ class Load(MemoryOp):
         if not inside:
             run = int(np.argmax(room < span))
             row, start = run if rows is None else int(rows[run]), int(addresses[run])
-            origin = self._outside("register-read", row, start, start + span).diagnostic
+            origin = self._outside("register-read", row, start, start + span)
             taint[np.arange(span) >= room[:, None]] = self.origins.number(origin)
         widths = np.minimum(wanted, room)
         if len(real := np.flatnonzero(widths)):
@@ -120,7 +120,7 @@ class Load(MemoryOp):
         active = np.broadcast_to(mask.data, shape)
         used = tainted(active, None if indices.taint is None else indices.taint * active, mask.taint)
         self.run.require_real(self.op, self.frame, used, "address", self.op.args[3:])
-        self._require_aligned(self.size)
+        self._require_aligned(BLOCK_BYTES)
         data, taint = np.zeros(shape, STORAGE[self.view.dtype]), np.zeros(shape, np.uint8)
         if active.any():
             at = Addresses((self.at.starts[:, None] + indices.data.astype(np.int64) * self.size)[active])

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from simulator.isa import dtypes
-from simulator.isa.arithmetic import BITWISE, FUNCTIONS, elementwise
+from simulator.isa.arithmetic import BITWISE, FUNCTIONS, elementwise, shift_keeping_sign, without_subnormals
 from simulator.isa.code import Op
+from simulator.isa.constraints import GENERAL, ON_REGISTERS, Constraints
 from simulator.isa.formats import STORAGE, convert, decode, encode
 from simulator.machine.units.vector.frames import Value, tainted
 
@@ -21,8 +22,10 @@ def _lanes(kind: str) -> int:
     return int(kind[2:]) if kind.startswith("m:") else dtypes.lanes_of(kind[2:])
 
 
-def _elementwise(name: str, source: str, target: str) -> Operation:
-    function = elementwise(name, source, target)
+def _elementwise(name: str, source: str, target: str, rules: Constraints) -> Operation:
+    function = shift_keeping_sign if rules.keeps_sign else elementwise(name, source, target)
+    if rules.flushes_subnormals and source in dtypes.FLOATS:
+        function = without_subnormals(function, source)
 
     def apply(*args: Value) -> Value:
         if len(args) == 2 and args[0].taint is None and args[1].taint is None:
@@ -86,24 +89,28 @@ def _reduce(op: Op, types: Sequence[str]) -> Operation:
     kind, dtype = op.attrs["kind"], _element(types[0])
     low, high = dtypes.limits_of(dtype) if dtype in dtypes.INTEGERS else (-np.inf, np.inf)
     identity = Value(encode(np.array([{"add": 0, "max": low, "min": high}[kind]]), dtype))
-    add = elementwise("add", dtype, dtype)
+    add, widens = elementwise("add", dtype, dtype), kind == "add" and dtype in ("i16", "u16")
 
     def apply(register: Value, mask: Value) -> Value:
         lanes, taint = select(mask, register, identity)
         result = np.zeros(lanes.shape, lanes.dtype)
-        if kind == "add":
+        if widens:
+            result.view(f"{dtype[0]}4")[:, 0] = lanes.sum(axis=1)
+        elif kind == "add":
             while lanes.shape[1] > 1:  # neighbours first, as the hardware's tree does
                 lanes = add(lanes[:, ::2], lanes[:, 1::2])
             result[:, :1] = lanes
         else:
             numbers = decode(lanes, dtype)
+            if dtype in dtypes.FLOATS and not numbers.all():  # -0 is less than +0
+                numbers = np.where(numbers == 0, np.copysign(np.float64(1e-300), numbers), numbers)
             position = (numbers.argmax if kind == "max" else numbers.argmin)(axis=1, keepdims=True)
             result[:, :1] = np.take_along_axis(lanes, position, axis=1)
             result.view(f"u{result.itemsize}")[:, 1:2] = position
         if taint is None:
             return Value(result)
         return tainted(
-            result, taint.max(1, keepdims=True) * (np.arange(result.shape[1]) < 1 + (kind != "add"))
+            result, taint.max(1, keepdims=True) * (np.arange(result.shape[1]) < 1 + (kind != "add" or widens))
         )
 
     return apply
@@ -184,4 +191,5 @@ def operation(op: Op, types: Sequence[str]) -> Operation:
     if op.name in _MAKERS:
         return _MAKERS[op.name](op, types)
     on_lanes = op.name[0] == "v" and (op.name[1:] in FUNCTIONS or op.name[1:] in BITWISE)
-    return _elementwise(op.name[1:] if on_lanes else op.name, _element(types[0]), _element(types[-1]))
+    name, rules = op.name[1:] if on_lanes else op.name, ON_REGISTERS.get(op.name, GENERAL)
+    return _elementwise(name, _element(types[0]), _element(types[-1]), rules)

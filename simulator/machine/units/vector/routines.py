@@ -44,7 +44,7 @@ class _Access(NamedTuple):
     footprint: Footprint
     writes: bool
     location: Location
-    stores: list[tuple[int, int, str]]  # each a `Stored`, with the slot of its data
+    stores: list[tuple[int, Any]]  # for each `Stored`: the slot of its data, and its other fields
 
 
 class Routine:
@@ -74,7 +74,7 @@ class Routine:
             values[slot] = step(operands, values)
         if core.launch.log:
             for each, access in zip(touched, self.accesses, strict=True):
-                each.stored = [Stored(values[slot], rows, dtype) for slot, rows, dtype in access.stores]
+                each.stored = [Stored(values[slot], *rest) for slot, rest in access.stores]
         return touched
 
 
@@ -170,7 +170,7 @@ class Recorder:
             self._steps,
         )
         for each in touched:
-            stores = [(self._slots[id(stored)], stored.rows, stored.dtype) for stored in each.stored]
+            stores = [(self._slots[id(stored)], stored[1:]) for stored in each.stored]
             routine.accesses.append(
                 _Access(regions.index(each.region), each.footprint, each.writes, each.location, stores)
             )

@@ -96,6 +96,7 @@ class Store(MemoryOp):
         """Stores the active bytes of each row of `data` at its address. Returns how, for a routine."""
         addresses = at.starts
         pick: Arrange
+        live: np.ndarray | slice = slice(None)
         if len(active) > 1 and (active == active[0]).all():
             active = active[:1]
         width = int(np.count_nonzero(active))
@@ -106,13 +107,14 @@ class Store(MemoryOp):
             runs = Runs(self.region, self.op, at, width)
         else:
             active = per_row(active, len(addresses))
+            live = np.flatnonzero(active.any(axis=1)) if rows is None else live
             run_of, edges = np.nonzero(np.diff(active, axis=1, prepend=False, append=False))
             run_of, begins, ends = run_of[::2], edges[::2], edges[1::2]
             starts = Addresses(addresses[run_of] + begins)
             touch = self._touch(starts, ends - begins, run_of if rows is None else rows[run_of])
             each_byte = Addresses((addresses[:, None] + np.arange(active.shape[1]))[active])
             runs, pick = Runs(self.region, self.op, each_byte, 1, touch.footprint), partial(_picked, active)
-        touch.stored = Stored(data, len(addresses), dtype)
+        touch.stored = Stored(data, len(addresses), dtype, live)
         self._write(runs, pick(data), None if taint is None else pick(taint))
         return runs, pick, touch.stored
 

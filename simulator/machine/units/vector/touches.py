@@ -22,6 +22,7 @@ class Stored(NamedTuple):
     data: np.ndarray
     rows: int
     dtype: str
+    live: np.ndarray | slice = slice(None)  # A row whose mask is all off stores nothing.
 
     def elements(self) -> np.ndarray:
         return per_row(self.data, self.rows).view(STORAGE[self.dtype])
@@ -34,7 +35,7 @@ class Touched(Accessor):
 
     def stored_numbers(self) -> np.ndarray:
         return np.concatenate(
-            [decode(each.elements(), each.dtype).reshape(each.rows, -1) for each in self.stored]
+            [decode(each.elements(), each.dtype).reshape(each.rows, -1)[each.live] for each in self.stored]
         )
 
 
