@@ -77,6 +77,15 @@ class Footprint:
             min(stops[high], other_stops[past[high] - 1])
         )
 
+    def shared_with(self, other: "Footprint") -> tuple[int, int]:
+        """Returns how many bytes both have, and in how many separate pieces."""
+        # The runs of each are disjoint, so two overlap wherever one starts before the other has stopped.
+        starts, stops = (
+            np.sort(np.concatenate(edges)) for edges in zip(self.runs(), other.runs(), strict=True)
+        )
+        widths = (stops[:-1] - starts[1:]).clip(0)
+        return int(widths.sum()), int(np.count_nonzero(widths))
+
 
 class Scattered(Footprint):
     """Runs in any order. They are sorted only if somebody asks, since most are never compared."""

@@ -82,6 +82,18 @@ def test_a_copy_whose_rows_overlap_is_a_warning():
     assert [each.key for each in found[8]] == ["invalid-kernel.self-overlap"] and not found[16]
 
 
+def test_a_strided_race_gives_the_bytes_that_are_shared():
+    body = """
+    with tla.vector():
+        ub = buffer("ub", x)
+        tla.copy(ub, x)
+        tla.copy(tile(x, 4, 8, 0, 0), tile(ub, 4, 8, 0, 0))
+    """
+    arrays = {"x": np.ones((4, 64), np.float32)}
+    notes = launch(staged(body, arrays), arrays).diagnostics[0].notes
+    assert all("128 B of" in (text := catalogue().note(note)) and "4 pieces" in text for note in notes)
+
+
 @pytest.mark.parametrize("plain", [False, True])
 def test_a_store_with_no_lanes_logs_no_values(plain):
     mask = "tla.update_mask(128 - 64 * j, T)[0]"

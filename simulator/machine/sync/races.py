@@ -168,7 +168,11 @@ class Races:
         else:
             variant = "write-after-read"
         fields = _who(self.lanes, first, second)
-        notes = (_describe(first, fields["first"], shared), _describe(second, fields["second"], shared))
+        pieces = first.footprint.shared_with(second.footprint)
+        notes = (
+            _describe(first, fields["first"], shared, pieces),
+            _describe(second, fields["second"], shared, pieces),
+        )
         sides = [
             (self.lanes[record.event.lane], tuple(lock.label for lock in record.held))
             for record in (first, second)
@@ -215,13 +219,14 @@ def _follows_a_write(read: Record, write: Record, history: History) -> bool:
     return written or any(old.event.precedes(read.event) for old in history.writes.near(read.footprint))
 
 
-def _describe(record: Record, who: str, shared: tuple[int, int]) -> Note:
+def _describe(record: Record, who: str, shared: tuple[int, int], pieces: tuple[int, int]) -> Note:
     allocation = record.access.allocation
     start, stop = (address - allocation.address for address in shared)
     fields = {"who": who, "buffer": allocation.name, "space": allocation.space, "start": start, "stop": stop}
-    return Note(
-        "writes" if record.access.writes else "reads", fields, record.access.location, record.event.context
-    )
+    key = "writes" if record.access.writes else "reads"
+    if pieces[1] > 1:
+        key, fields = f"{key}-pieces", fields | {"size": pieces[0], "pieces": pieces[1]}
+    return Note(key, fields, record.access.location, record.event.context)
 
 
 def _advice(
