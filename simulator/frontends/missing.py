@@ -110,8 +110,10 @@ def _operands(error: BaseException) -> Iterator[Any]:
             return
         for value in [*frame.f_locals.values()]:
             yield value
-            if type(value) in (tuple, list, dict):
-                yield from value.values() if isinstance(value, dict) else value
+            if type(value) in (tuple, list):
+                yield from value
+            elif type(value) is dict and "__builtins__" not in value:  # keywords, not the learner's scope
+                yield from value.values()
 
 
 def _lacking(owner: object, member: str) -> Diagnostic | None:

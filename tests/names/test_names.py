@@ -169,6 +169,20 @@ def test_a_kernel_computes_through_the_operator_module():
     np.testing.assert_array_equal(out, -np.maximum(x, 0))
 
 
+def test_a_parameter_may_be_annotated_with_a_tensor_annotation():
+    rows = import_module("pypto.tensor").TensorAnnotation((2, 64), pypto.DT_FP32, "rows")
+
+    @pypto.frontend.jit
+    def double(x: rows, out: rows):
+        pypto.set_vec_tile_shapes(2, 64)
+        out.move(x + x)
+
+    double(np.ones((2, 64), np.float32), out := np.zeros((2, 64), np.float32))
+    assert (out == 2).all()
+    with pytest.raises(KernelError, match=r"annotated as \[2, 64\]"):
+        double(out[:1], out[1:])
+
+
 def test_a_transposed_batch_product():
     random = np.random.default_rng(0)
     a, b = (random.integers(-3, 4, shape).astype(np.float16) for shape in ((16, 2, 32), (2, 32, 64)))
@@ -184,6 +198,7 @@ def test_a_transposed_batch_product():
         ("asc", "asc.pipe_barrier(asc.BatchMode.NONE)", "asc.BatchMode.NONE"),
         ("asc", "asc.DataCopyParams(block_len=asc.AtomicOp.SUM)", "asc.AtomicOp.SUM"),
         ("asc", "y = asc.language.core.array.Array + 1", "asc.array.Array"),
+        ("asc", "if asc.BatchMode.NONE: pass", "asc.BatchMode.NONE"),
         ("asc", "x.to_ir()", "GlobalAddress.to_ir"),
         ("pypto", "pypto.cast(x, pypto.OutType.BIT)", "pypto.OutType.BIT"),
         ("pypto", "x.base()", "Tensor.base"),
@@ -205,12 +220,16 @@ def test_any_use_of_a_lacking_name_is_unsupported_at_its_line(package, statement
         ("pypto", "pypto.distributed.shmem_gett(x)"),
         ("pypto", "x.bass()"),
         ("pypto", "y = pypto.conv; pypto.relu(1)"),
+        ("pypto", "while True: pass"),
         ("asc", "asc.language.basic.addd(x)"),
+        ("asc", "y = nowhere"),
+        ("asc", "del x"),
         ("catlass", "catlass.core.mmadd(x)"),
     ],
 )
 def test_a_mistake_in_a_kernel_is_still_invalid(package, statement):
-    assert in_kernel(package, statement).code == "invalid-kernel"
+    exec(f"from {package} import *", scope := {})  # It brings lacking names into the kernel's scope.
+    assert in_kernel(package, statement, **scope).code == "invalid-kernel"
 
 
 @pytest.mark.parametrize(

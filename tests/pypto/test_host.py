@@ -47,3 +47,16 @@ def test_a_script_that_needs_the_vendors_files_or_modules_is_unsupported(script,
     with pytest.raises((AssertionError, ImportError)) as raised:
         exec(script, {})
     assert getattr(cause_of(raised.value), "code", None) == code
+
+
+def test_a_mask_may_be_kept_in_bytes_but_a_signed_number_may_not():
+    @pypto.frontend.jit
+    def invert(x: pypto.Tensor([], pypto.DT_BOOL), out: pypto.Tensor([], pypto.DT_BOOL)):
+        pypto.set_vec_tile_shapes(2, 64)
+        out.move(pypto.logical_not(x))
+
+    x = np.arange(128).reshape(2, 64) % 3 == 0
+    invert(x, out := np.full((2, 64), 7, np.uint8))
+    np.testing.assert_array_equal(out, ~x)
+    with pytest.raises(KernelError, match="annotated as"):
+        invert(x, out.view(np.int8))

@@ -59,6 +59,8 @@ MODULES: dict[str, tuple[str, ...]] = {
     "torch_npu": ("simulator.frontends.host.torch_npu",),
     "torch_npu.npu": ("simulator.frontends.host.npu",),
 }
+# The attribute of this name is a class, so the module is reached only by an import.
+_SOURCES = MODULES | {"pypto.tensor": ("simulator.frontends.pypto.annotation",)}
 # Where the kernels of hw-native-sys/pypto start, and the modules that releases after 0.2.0 add.
 _REFUSED = {
     "pypto.language": "unsupported.pypto-other-project",
@@ -73,7 +75,7 @@ class RefusedImportError(KernelError, ImportError):
 
 
 def _offered(module: str, name: str) -> Iterator[Any]:
-    sources = map(import_module, MODULES.get(module, ()))
+    sources = map(import_module, _SOURCES.get(module, ()))
     return (getattr(source, name) for source in sources if name in source.__all__)
 
 

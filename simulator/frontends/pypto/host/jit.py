@@ -1,6 +1,6 @@
 """`pypto.frontend.jit`: calling a kernel compiles it for the shapes at hand, and launches it."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from simulator.compiler.ir.arguments import ArgumentSpec, ConstantSpec, TensorSpec
@@ -8,7 +8,7 @@ from simulator.frontends.host.observer import refusal
 from simulator.frontends.pypto.frontend import Kernel
 from simulator.frontends.pypto.state import refuse, unsupported
 from simulator.frontends.pypto.tensor import Tensor, ir_type
-from simulator.frontends.pypto.types import VENDOR_TYPES
+from simulator.frontends.pypto.types import IR_TYPES, VENDOR_TYPES
 from simulator.isa.dtypes import size_of
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class JitKernel(Kernel):
         return launch_with(self, bound.arguments, self.annotations())
 
 
-def launch_with(kernel: object, arguments: dict[str, Any], tensors: Container[str]) -> "Trace":
+def launch_with(kernel: object, arguments: dict[str, Any], tensors: Mapping[str, Tensor | None]) -> "Trace":
     # A grader's child imports this module too, and must not pay for NumPy.
     from simulator.frontends.host.arrays import host_array
     from simulator.frontends.host.launching import compile_kernel, launch
@@ -43,12 +43,19 @@ def launch_with(kernel: object, arguments: dict[str, Any], tensors: Container[st
         value = given.data if wrapped else given
         if name in tensors or hasattr(value, "__dlpack__"):
             array = host_array(value, name)
-            dtype = ir_type(given.dtype) if wrapped else array.dtype
+            dtype = ir_type(given.dtype) if wrapped else _type_seen(array.dtype, tensors.get(name))
             specs.append(TensorSpec(dtype, "RowMajor", array.shape, (1, *array.shape)[-1]))
             buffers.append(array.dense_bytes(name))
         else:
             specs.append(ConstantSpec(value))
     return launch(compile_kernel("pypto", kernel, specs), buffers)
+
+
+def _type_seen(given: str, annotation: Tensor | None) -> str:
+    """The vendor reads a tensor's bytes as the annotated type. Scripts keep masks and FP8 in `uint8`."""
+    wanted = IR_TYPES.get(annotation.dtype, given) if annotation is not None else given
+    is_raw = given == "u8" and (wanted == "i1" or wanted.startswith("f8"))
+    return wanted if is_raw or (given, wanted) == ("i1", "u8") else given
 
 
 def from_torch(

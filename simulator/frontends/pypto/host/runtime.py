@@ -20,7 +20,7 @@ def _device_run_once_data_from_host(*tensors: Tensor) -> None:
         raise refusal("usage.pypto-nothing-recorded")
     (latest,) = recording.latest
     names = [*latest.parameters, *(f"tensor_{n}" for n in range(len(latest.parameters), len(tensors)))]
-    launch_with(latest, dict(zip(names, tensors, strict=False)), names)
+    launch_with(latest, dict(zip(names, tensors, strict=False)), dict.fromkeys(names))
 
 
 def _device_synchronize() -> None:
