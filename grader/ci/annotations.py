@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from grader.cohort.entries import is_zip
 from grader.cohort.log import inert
 from grader.cohort.store import Result
 from grader.messages import Catalogue
@@ -37,14 +38,18 @@ def _annotation(result: Result, diagnostic: dict[str, Any], root: Path, words: C
     file, line = _place(result, diagnostic, root)
     if diagnostic["line"] and not line:
         lines[0] = words.term("ci-line", **diagnostic)
-    title = f"{diagnostic['severity']}[{diagnostic['code']}]"
+    severity = "warning" if result["listed"] else diagnostic["severity"]
+    title = f"{severity}[{diagnostic['code']}]"
     properties = {"file": file, **({"line": str(line)} if line else {}), "title": title}
-    return _command(diagnostic["severity"], properties, "\n".join(lines))
+    return _command(severity, properties, "\n".join(lines))
 
 
 def _place(result: Result, diagnostic: dict[str, Any], root: Path) -> tuple[str, int | None]:
     """The child names the file, so a name counts only if it is one of the submission's own."""
     kernel, named, line = Path(result["submission"]), Path(diagnostic["file"] or ""), diagnostic["line"]
+    for path in kernel.parents:
+        if is_zip(path.name) and (root / path).is_file():  # No host can show a line inside a zip.
+            return path.as_posix(), None
     if line and line > 0:
         # A notebook's lines count from the top of a cell, which no host can show.
         if diagnostic["file"] == kernel.name and kernel.suffix.lower() != ".ipynb":

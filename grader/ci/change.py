@@ -1,63 +1,77 @@
 """Sorts the paths that a change touches into submissions and the rest."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.cohort.entries import Entry, is_documentation
-from grader.cohort.layouts import AnswersFolder, Course
+from grader.cohort.contents import is_course_folder
+from grader.cohort.discovery import Finder
+from grader.cohort.entries import Entry, is_clutter, is_documentation, readable, without_extra_suffix
+from grader.cohort.handins import HandIn, entries_of
+from grader.cohort.layouts import AnswersFolder, Course, is_numbered
+from grader.cohort.learners import Identity
+from grader.cohort.tree import Item, Tree
 from grader.messages import Catalogue
 
 _HOSTS = (".github/", ".gitcode/")
+_SHELVES = frozenset({"submissions", "pr_code"})
 _MOST_NAMED = 10
 
 
 class Change(NamedTuple):
-    entries: list[Entry]
+    entries: list[Entry]  # to grade, or only to list
     removed: list[str]
-    foreign: list[str]  # answers to challenges that are not ours
     outside: list[str]
-    misplaced: list[str]  # those of `outside` that were meant as answers
+
+    @property
+    def grades(self) -> bool:
+        return not all(entry.listed for entry in self.entries)
 
     def warnings(self, words: Catalogue) -> list[str]:
         """Returns the reasons why a passing check could mislead."""
-        workflows = [path for path in self.outside if path.startswith(_HOSTS) and self.entries]
-        return _each("ci-workflow", workflows, words) + _each("ci-misplaced", self.misplaced, words)
+        workflows = [path for path in self.outside if path.startswith(_HOSTS) and self.grades]
+        return _each("ci-workflow", workflows, words)
 
     def remarks(self, base: str, words: Catalogue) -> list[str]:
         """Returns all that a maintainer should know beside the verdicts."""
         remarks = [] if self.entries else [words.term("ci-nothing", base=base)]
         remarks += self.warnings(words)
-        remarks += _each("cohort-skipped", self.foreign, words) + _each("ci-removed", self.removed, words)
-        unnamed = [path for path in self.outside if path not in self.misplaced[:_MOST_NAMED]]
-        if self.entries and unnamed:
-            remarks.append(words.term("ci-outside", count=len(unnamed), paths=unnamed[:_MOST_NAMED]))
+        remarks += _each("ci-removed", self.removed, words)
+        if self.grades and self.outside:
+            remarks.append(
+                words.term("ci-outside", count=len(self.outside), paths=self.outside[:_MOST_NAMED])
+            )
         return remarks
 
 
-def classify_change(changed: Sequence[str], tracked: Sequence[str], root: Path, course: Course) -> Change:
+def classify_change(
+    changed: Sequence[str], tracked: Sequence[str], tree: Tree, course: Course, out: Path
+) -> Change:
     # Git decides what is left: the folder of a deleted submission may remain because of its __pycache__.
-    present = {path for file in tracked if os.path.lexists(root / file) for path in _with_parents(file)}
-    entries, removed, foreign, outside, misplaced = set(), set(), set(), [], []
+    files = (file for file in tracked if os.path.lexists(tree.root.path / file))
+    present = {path for file in files for path in _with_parents(file)}
+    finder = Finder(tree, course, out.resolve())
+    shelves: dict[tuple[str, AnswersFolder], set[Item]] = defaultdict(set)
+    handins, removed, outside = [], set(), []
     for path in changed:
-        answers, item = _answers_above(path, course) or (None, path)
-        # A link or a submodule stands where a folder should, and must not pass unseen.
-        is_folder = item != path or (root / item).is_dir() or (root / item).is_symlink()
-        entry = answers.entry(item, is_folder) if answers else None
-        if not answers or not entry:
-            outside.append(path)
-            if path in present and _looks_handed_in(path):
-                misplaced.append(path)
-        elif answers.foreign:
-            foreign.add(item)
-        elif item in present:
-            entries.add(entry)
+        shelf, top = _answers_above(path, course) or (None, path)
+        item = tree.item(top)
+        is_note = top == path and is_documentation(item.name) and not (item.is_folder or item.is_link)
+        if shelf and not is_clutter(item.name) and (not is_note or finder.is_stray_answer(item)):
+            if top in present:
+                shelves[top.rpartition("/")[0], shelf].add(item)
+            else:
+                removed.add(top)
+        elif path in present and _looks_handed_in(tree.item(path), tree, finder):
+            who = Identity(_likely_learner(path), path)
+            handins.append(HandIn(who, tree.item(path), reason="usage.misplaced"))
         else:
-            removed.add(item)
-    # A path can have been a file and now be a folder.
-    unique = {entry.id: entry for entry in sorted(entries)}
-    return Change(list(unique.values()), sorted(removed), sorted(foreign), outside, misplaced)
+            outside.append(path)
+    for (_, shelf), items in shelves.items():
+        handins += finder.in_list(sorted(items), shelf)
+    return Change(entries_of(handins, tree, course), sorted(removed), outside)
 
 
 def _answers_above(path: str, course: Course) -> tuple[AnswersFolder, str] | None:
@@ -74,9 +88,19 @@ def _with_parents(path: str) -> list[str]:
     return ["/".join(parts[:length]) for length in range(1, len(parts) + 1)]
 
 
-def _looks_handed_in(path: str) -> bool:
-    *folders, name = path.casefold().split("/")
-    return not is_documentation(name) and not {"submissions", "pr_code"}.isdisjoint(folders)
+def _looks_handed_in(item: Item, tree: Tree, finder: Finder) -> bool:
+    folders = item.id.casefold().split("/")[:-1]
+    if is_clutter(item.name) or is_course_folder(tree.item(item.id.rpartition("/")[0])):
+        return False
+    is_among_them = not _SHELVES.isdisjoint(folders)
+    return (is_among_them and not is_documentation(item.name)) or finder.is_stray_answer(item)
+
+
+def _likely_learner(path: str) -> str:
+    *folders, file = map(readable, path.split("/"))
+    shelves = [index for index, folder in enumerate(folders) if folder.casefold() in _SHELVES]
+    names = (folder for folder in folders[shelves[0] + 1 if shelves else 0 :] if not is_numbered(folder))
+    return next(names, Path(without_extra_suffix(file)).stem)
 
 
 def _each(key: str, paths: list[str], words: Catalogue) -> list[str]:

@@ -15,7 +15,7 @@ from grader.messages import Catalogue
 _HOST_VARIABLES = ("GITHUB_STEP_SUMMARY", "ATOMGIT_STEP_SUMMARY")
 _MOST_BYTES = 900_000  # GitHub drops a summary of more than 1 MiB altogether.
 _LONGEST_CELL, _LONGEST_VERDICT = 300, 8000
-_MARKS = {"passed": "✅", "failed": "❌", "unjudged": "⚠️"}
+_MARKS = {"passed": "✅", "failed": "❌", "unjudged": "⚠️", "listed": "⚠️"}
 _COLUMNS = ("name", "challenge", "result", "cycles", "error")
 # Whatever could start markup, a link, a mention, an emoji or a formula.
 _ACTIVE = re.compile(r"[#$&*<>@\[\\\]^`|~]|:(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.", re.IGNORECASE)
@@ -57,16 +57,16 @@ def _parts(results: Results, remarks: list[str], words: Catalogue) -> Iterator[s
         verdict = f"{_MARKS[outcome]} {words.term(f'cohort-{outcome}')}"
         cycles = f"{result['cycles']:,}" if result["passed"] else ""
         yield row(
-            _text(result["name"]), result["challenge"] or "", verdict, cycles, _text(error[:_LONGEST_CELL])
+            _text(result["learner"]), result["challenge"] or "", verdict, cycles, _text(error[:_LONGEST_CELL])
         )
     yield f"\n{words.term('cohort-estimates')} {words.term('ci-reports')}\n"
     for record in results.records():
-        if record.result["diagnostics"]:
+        if record.result["diagnostics"] and not record.result["listed"]:
             # Markdown reads nothing inside <pre>, and the entities keep it so in a renderer that would.
             quoted = re.sub(
                 r"[`\[|]", _entity, html.escape(inert(record.text[:_LONGEST_VERDICT]), quote=False)
             )
-            yield f"\n### {_text(record.result['name'])}\n\n<pre>\n{quoted}</pre>\n"
+            yield f"\n### {_text(record.result['learner'])}\n\n<pre>\n{quoted}</pre>\n"
 
 
 def _entity(match: re.Match[str]) -> str:

@@ -6,13 +6,15 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
-from grader.cli.parser import COMMANDS, Parser, print_json
+from grader.cli.parser import COMMANDS, NEWER_COMMANDS, Parser, print_json
 from grader.judging.verdict import FAILED, Verdict
 from grader.learning.language import code_of, explain_escapes, preferred_language
 from grader.messages import catalogue as catalogue
 from grader.messages import languages
 from grader.messages.terminal import Terminal
+from simulator.errors import KernelError
 from simulator.frontends.host.blas import start_blas_with_one_thread
 from simulator.messages import using_language
 
@@ -68,8 +70,22 @@ def _asked_language(arguments: list[str]) -> str | None:
     return asked if asked in languages() else None
 
 
+def _names_a_challenge(arguments: list[str]) -> bool:
+    """Says whether the course of `--course`, or of the environment, has a challenge of the first word."""
+    from grader.course.challenge import find_challenge
+
+    words = [part for argument in arguments for part in argument.split("=", 1)]
+    course = Path(words[words.index("--course") + 1]) if "--course" in words[:-1] else None
+    try:
+        return bool(find_challenge(arguments[0], course))
+    except KernelError:
+        return False
+
+
 def _run(arguments: list[str], language: str, asked: str | None) -> int:
     name = arguments[0] if arguments and arguments[0] in COMMANDS else None
+    if name in NEWER_COMMANDS and _names_a_challenge(arguments):
+        name = None
     command = importlib.import_module(f"grader.cli.commands.{COMMANDS[name] if name else _DEFAULT}")
     parser = Parser(
         prog=f"grade {name}" if name else "grade",

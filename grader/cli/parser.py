@@ -24,7 +24,10 @@ COMMANDS = {
     "batch": "batch",
     "new": "new",
     "check": "check",
+    "export": "export",
 }
+# A teacher's challenge may have had one of these names before the command came, so the challenge wins.
+NEWER_COMMANDS = frozenset({"export"})
 
 
 class Parser(argparse.ArgumentParser):

@@ -1,138 +1,202 @@
-"""Finds the submissions in a teacher's folder. It follows no link."""
+"""Finds the hand-ins in a teacher's folder or zip, and whose they are."""
 
-import os
-import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.cohort.entries import Entry, is_documentation, is_source, readable
-from grader.cohort.layouts import AnswersFolder, Course
-from grader.cohort.store import is_store
+from grader.cohort.contents import is_course_folder
+from grader.cohort.entries import (
+    Entry,
+    is_documentation,
+    is_other_archive,
+    is_source,
+    is_zip,
+    readable,
+    without_extra_suffix,
+)
+from grader.cohort.handins import HandIn, entries_of
+from grader.cohort.layouts import AnswersFolder, Course, is_numbered
+from grader.cohort.learners import Identity
+from grader.cohort.platforms import CANVAS, Upload, uploads
+from grader.cohort.sources import source_of
+from grader.cohort.store import OUTPUTS, is_store
+from grader.cohort.tree import Item, Tree
 from grader.course.challenge import Challenge
-from grader.course.source import MAX_SOURCE_BYTES, read_bytes
+from grader.learning.workspace import NOTEBOOKS, Workspace
 from simulator.errors import KernelError
 
 _MAX_DEPTH = 6
-_MOST_FILES_READ = 16
-_NAMES = re.compile(r"def\s+(\w+)|%%grade\s+(\w+)")
+_WORKSPACE_FILES = (NOTEBOOKS, "typings", "pyrightconfig.json")
 
 
 class Cohort(NamedTuple):
     entries: list[Entry]  # by id
-    skipped: list[str]
+    left_out: int  # by --challenge, since they are filed under another
 
 
-def discover(root: Path, course: Course, only: Challenge | None, out: Path) -> Cohort:
-    root = root.resolve()
-    finder = _Finder(root, course, out.resolve())
-    answers = course.answers_folder(root.parent.name, root.name)
-    if not answers and (challenge := course.named_by(root.name)) and not (root / "PR_code").is_dir():
-        answers = AnswersFolder(only or challenge)
-    if answers:
-        finder.take_answers(root, AnswersFolder(only) if only and not answers.challenge else answers)
-    else:
-        finder.take_all(only)
-    entries = [entry for entry in finder.entries if not only or entry.challenge == str(only.folder)]
-    return Cohort(sorted(entries), sorted(finder.skipped))
+def discover(tree: Tree, course: Course, only: Challenge | None, out: Path) -> Cohort:
+    finder = Finder(tree, course, out.resolve())
+    handins = list(finder.in_root(only))
+    has_shelves = any(handin.shelf for handin in handins)
+    entries = entries_of(handins, tree, course, None if has_shelves else only)
+    kept = [entry for entry in entries if not only or entry.listed or entry.challenge == str(only.folder)]
+    return Cohort(kept, len(entries) - len(kept))
 
 
-class _Finder:
-    def __init__(self, root: Path, course: Course, out: Path) -> None:
-        self.root, self.course, self.out = root, course, out
-        self.entries: list[Entry] = []
-        self.skipped: list[str] = []
+class Finder:
+    def __init__(self, tree: Tree, course: Course, out: Path) -> None:
+        self.tree, self.course, self.out = tree, course, out
+        self._stems = [Path(challenge.file).stem for challenge in course.challenges.values()]
 
-    def id_of(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
-
-    def take_answers(self, folder: Path, answers: AnswersFolder) -> None:
-        if answers.foreign:
-            self.skipped.append(self.id_of(folder))
+    def in_root(self, only: Challenge | None) -> Iterator[HandIn]:
+        root = self.tree.root
+        items = self._listed(root)
+        if root in self.tree.refusals:
+            raise KernelError(self.tree.refusals[root])
+        parent = root.path.parent.name
+        if root.is_zip and len(items) == 1 and self._is_wrapper(items[0]):
+            root, items = items[0], self._listed(items[0])
+        shelf = self.course.answers_folder(parent, _stem(root))
+        if not shelf and (named := self.course.named_by(_stem(root))) and not self._has(root, "PR_code"):
+            shelf = AnswersFolder(only or named)
+        if shelf:
+            yield from self.in_list(items, AnswersFolder(only) if only and not shelf.challenge else shelf)
             return
-        for path in _listed(folder):
-            self.take(path, answers)
+        if Workspace(self.tree.folder_of(root) or root.path).exists:
+            own = [item for item in items if item.name in _WORKSPACE_FILES or self._is_one_answer(item)]
+            items = [item for item in items if item not in own]
+            yield HandIn(Identity(_stem(root), root.id), self.tree.part(root, own))
+        yield from self._in_top(items, _stem(root))
 
-    def take(self, path: Path, answers: AnswersFolder) -> None:
-        if self.out.is_relative_to(path) or path == self.out / "reports":
+    def _in_top(self, items: list[Item], parent: str) -> Iterator[HandIn]:
+        """Each item is a tree of answers, a platform's export, or one learner's."""
+        exported, loose, has_shelves = self._uploads(items), [], False
+        for item in items:
+            if item.name not in exported and (found := list(self._shelved(item, parent, depth=0))):
+                has_shelves |= any(handin.shelf for handin in found)
+                yield from found
+            else:
+                loose.append(item)
+        for handin in self.in_list(loose, None):
+            # Beside folders of answers, a repository has others, such as docs/ and tests/.
+            if has_shelves and handin.is_folder and not self._has_answer_on_top(handin.item):
+                yield from self._misplaced(handin.item)
+            elif not self._is_course(handin.item):
+                yield handin
+
+    def in_list(self, items: list[Item], shelf: AnswersFolder | None, depth: int = 0) -> Iterator[HandIn]:
+        """Takes items that lie side by side, each of which is a learner's, or else a platform's export."""
+        exported = self._uploads(items)
+        files: dict[Identity, list[Item]] = defaultdict(list)
+        for item in items:
+            if upload := exported.get(item.name):
+                roster = CANVAS if upload.platform == CANVAS else item.id.rpartition("/")[0]
+                who = Identity(upload.learner, upload.number or item.id, roster)
+                if upload.file and item.is_file:
+                    files[who].append(item._replace(name=upload.file))
+                else:
+                    yield self._handin(who, item, shelf, is_folder=not upload.is_typed and not item.is_file)
+            elif depth < _MAX_DEPTH and self._holds_export(item):
+                yield from self.in_list(self._listed(item), shelf, depth + 1)
+            elif not item.is_file or not is_documentation(item.name) or self.is_stray_answer(item):
+                is_folder = item.is_folder or (item.is_link and not is_source(item.name))
+                yield self._handin(_identity(item, shelf), item, shelf, is_folder)
+        for who, uploaded in files.items():
+            try:
+                yield self._handin(who, self.tree.gathered(uploaded), shelf)._replace(is_gathered=True)
+            except (OSError, KernelError):  # Each then gets its own verdict, which names the trouble.
+                yield from (self._handin(who, file, shelf) for file in uploaded)
+
+    def _handin(
+        self, who: Identity, item: Item, shelf: AnswersFolder | None, is_folder: bool = False
+    ) -> HandIn:
+        is_packed = not is_folder and not is_source(item.name)
+        unknown = shelf and not shelf.challenge and (shelf.foreign or is_packed)
+        return HandIn(who, item, shelf, is_folder, reason="usage.unknown-shelf" if unknown else "")
+
+    def _shelved(self, item: Item, parent: str, depth: int) -> Iterator[HandIn]:
+        """Yields nothing unless there is a folder of answers at or below the item."""
+        if not self.tree.folder_of(item) or is_course_folder(item):
             return
-        is_folder = path.is_dir() or (path.is_symlink() and not is_source(path.name))
-        if entry := answers.entry(self.id_of(path), is_folder):
-            self.entries.append(entry)
-        elif not is_documentation(path.name):
-            self.skipped.append(self.id_of(path))
-
-    def take_all(self, only: Challenge | None) -> None:
-        """Each item of the root is a tree of answers, a learner's workspace, or a single submission."""
-        loose: dict[Path, Challenge | None] = {}
-        has_answers = False
-        for path in _listed(self.root):
-            if found := list(self.answers_below(path, self.root.name, depth=0)):
-                has_answers = True
-                for folder, answers in found:
-                    self.take_answers(folder, answers)
-            elif (challenge := self.answered(path)) or not self.take_workspace(path):
-                loose[path] = challenge
-        # A file too broken to say what it answers must still get its verdict.
-        usual = Counter(filter(None, loose.values())).most_common(1)
-        default = usual[0][0] if usual else None
-        for path, challenge in loose.items():
-            if only and not has_answers:
-                challenge = only
-            if challenge or default:
-                self.take(path, AnswersFolder(challenge or default))
-            elif path.is_dir() or not is_documentation(path.name):
-                self.skipped.append(self.id_of(path))
-
-    def take_workspace(self, folder: Path) -> bool:
-        """Takes `NAME/challenge09/`, which is what `grade start` makes."""
-        found = [
-            Entry(self.id_of(path), readable(folder.name), str(challenge.folder))
-            for path in _listed(folder)
-            if (challenge := self.course.named_by(path.name)) and path.is_dir()
-            if not os.path.lexists(path / "challenge.toml") and folder.name != "solutions"
-        ]
-        self.entries += found
-        return bool(found)
-
-    def answers_below(self, path: Path, parent: str, depth: int) -> Iterator[tuple[Path, AnswersFolder]]:
-        if path.is_symlink() or not path.is_dir():
-            return
-        answers = self.course.answers_folder(parent, path.name)
-        if not answers and not depth and (challenge := self.course.named_by(path.name)):
-            is_submission = (path / challenge.file).is_file()
-            answers = None if is_submission or (path / "PR_code").is_dir() else AnswersFolder(challenge)
-        if answers:
-            yield path, answers
+        name = _stem(item)
+        shelf = self.course.answers_folder(parent, name)
+        if not shelf and not depth and is_numbered(name) and not self._has(item, "PR_code"):
+            challenge = self.course.named_by(name)
+            shelf = None if self._is_one_answer(item) else AnswersFolder(challenge, foreign=not challenge)
+        if shelf:
+            yield from self.in_list(self._listed(item), shelf)
         elif depth < _MAX_DEPTH:
-            for inner in _listed(path):
-                yield from self.answers_below(inner, path.name, depth + 1)
+            below = {inner: list(self._shelved(inner, name, depth + 1)) for inner in self._listed(item)}
+            if any(below.values()):
+                for inner, found in below.items():
+                    yield from found or self._misplaced(inner, name.casefold() == "submissions")
 
-    def answered(self, path: Path) -> Challenge | None:
-        """Returns the one challenge whose file or kernel a submission has, if there is just one."""
-        files = [file for file in _listed(path) or [path] if is_source(file.name) and not file.is_symlink()]
-        challenges = self.course.challenges.values()
-        fitting = [challenge for challenge in challenges if challenge.file in (file.name for file in files)]
-        if len(fitting) != 1:
-            names = [name for file in files[:_MOST_FILES_READ] for name in _NAMES.findall(_start_of(file))]
-            kernels, cells = {kernel for kernel, _ in names}, {cell for _, cell in names if cell}
-            fitting = [
-                c for c in fitting or challenges if c.kernel in kernels or any(map(c.is_called, cells))
-            ]
-        return fitting[0] if len(fitting) == 1 else None
+    def _misplaced(self, item: Item, among_submissions: bool = False, depth: int = 0) -> Iterator[HandIn]:
+        """Lists the answers that lie beside the folders of answers, and not in one."""
+        if (among_submissions and not is_documentation(item.name)) or self.is_stray_answer(item):
+            if self._listed(item) or not item.is_folder:
+                yield HandIn(Identity(_stem(item), item.id), item, reason="usage.misplaced")
+        elif depth < _MAX_DEPTH and not is_course_folder(item):
+            for inner in self._listed(item):
+                for handin in self._misplaced(inner, depth=depth + 1):
+                    yield handin._replace(who=Identity(item.name, item.id))
+
+    def is_stray_answer(self, item: Item) -> bool:
+        """Says whether a file is an archive, or has a challenge's kernel and is not its skeleton."""
+        if item.is_folder or not (is_source(item.name) or item.name.lower().endswith(".txt")):
+            return not item.is_folder and (is_zip(item.name) or is_other_archive(item.name))
+        source = source_of(item, self.course)
+        return not all(map(source.is_blank, source.challenges))
+
+    def _listed(self, folder: Item) -> list[Item]:
+        return [item for item in self.tree.children(folder) if not self._is_output(item)]
+
+    def _is_output(self, item: Item) -> bool:
+        if self.out.is_relative_to(item.path) or (item.path.parent == self.out and item.name in OUTPUTS):
+            return True
+        return is_store(item.path) and all(inner.name in OUTPUTS for inner in self.tree.children(item))
+
+    def _has(self, folder: Item, name: str) -> bool:
+        return any(item.name == name for item in self.tree.children(folder))
+
+    def _uploads(self, items: list[Item]) -> dict[str, Upload]:
+        return uploads([item.name for item in items], self._stems)
+
+    def _holds_export(self, folder: Item, depth: int = 0) -> bool:
+        items = [item for item in self._listed(folder) if not is_documentation(item.name)]
+        if 2 * len(self._uploads(items)) > len(items):
+            return True
+        return depth < _MAX_DEPTH and bool(items) and all(self._holds_export(i, depth + 1) for i in items)
+
+    def _is_one_answer(self, folder: Item) -> bool:
+        challenge = self.course.named_by(_stem(folder))
+        return bool(challenge and self._has(folder, challenge.file))
+
+    def _is_wrapper(self, folder: Item) -> bool:
+        """Zipping a class's folder puts that folder into the zip. Zipping one learner's does so too."""
+        files = (challenge.file for challenge in self.course.challenges.values())
+        is_learner = self._uploads([folder]) or any(self._has(folder, file) for file in files)
+        return folder.is_folder and not is_learner
+
+    def _is_course(self, folder: Item) -> bool:
+        items = [item for item in self.tree.children(folder) if not is_documentation(item.name)]
+        return folder.name in ("challenges", "solutions") and any(map(is_course_folder, items))
+
+    def _has_answer_on_top(self, folder: Item) -> bool:
+        items = self.tree.children(folder)
+        return Workspace(folder.path).exists or any(
+            (item.is_folder and self.course.named_by(item.name) and not is_course_folder(item))
+            or (is_source(item.name) and self.is_stray_answer(item))
+            for item in items
+        )
 
 
-def _listed(folder: Path) -> list[Path]:
-    try:
-        paths = [] if folder.is_symlink() else sorted(folder.iterdir())
-        return [path for path in paths if not path.name.startswith((".", "__")) and not is_store(path)]
-    except OSError:
-        return []
+def _stem(item: Item) -> str:
+    return item.name if item.is_folder else Path(without_extra_suffix(item.name)).stem
 
 
-def _start_of(file: Path) -> str:
-    try:
-        return read_bytes(file, MAX_SOURCE_BYTES).decode("latin-1") if file.is_file() else ""
-    except (OSError, KernelError):
-        return ""
+def _identity(item: Item, shelf: AnswersFolder | None) -> Identity:
+    """The tag leaves out the two folders that name the challenge, so that it fits all of a learner's."""
+    parts = item.id.split("/")
+    return Identity(_stem(item), readable("/".join([*parts[:-3], parts[-1]] if shelf else parts)))

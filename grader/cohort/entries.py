@@ -6,18 +6,29 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grader.course.source import MAX_SOURCE_BYTES
 from grader.course.submission import READERS
 from grader.messages import fault
 from grader.runners.limits import MAX_FOLDER_ENTRIES
 
+Problem = tuple[str, dict[str, Any]]  # a diagnostic's key and fields
+_CLUTTER = ("__pycache__", "__MACOSX", "__init__.py", "Thumbs.db", "desktop.ini")
+_OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
+
 
 class Entry(NamedTuple):
     id: str  # its folder or file, relative to the cohort's root, with forward slashes
     name: str  # the learner's
-    challenge: str | None  # a challenge's folder, or None if the course lacks the one that it names
+    challenge: str | None  # a challenge's folder, or None if the course has none that fits
+    learner: str = ""  # the name, with what tells it from a namesake's
+    home: str = ""  # the folder or lone file that is its own: in the root, or absolute if we unpacked it
+    file: str = ""  # the kernel's, relative to `home`
+    shown: str = ""  # the kernel's file as an id
+    problem: Problem | None = None  # why there is no file to grade
+    listed: bool = False  # It gets no verdict, and leaves the exit status alone.
+    solution_seen: bool = False
 
     @property
     def slug(self) -> str:
@@ -33,14 +44,31 @@ def digest_of(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-def is_source(path: str) -> bool:
-    return Path(path).suffix.lower() in READERS
+def without_extra_suffix(name: str) -> str:
+    """Notepad saves `kernel.py.txt`, and some browsers save `kernel.ipynb.json`."""
+    return re.sub(r"(?i)(\.py|\.ipynb)\.(?:txt|json)$", r"\1", name)
+
+
+def is_source(name: str) -> bool:
+    return Path(without_extra_suffix(name)).suffix.lower() in READERS
+
+
+def is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def is_other_archive(name: str) -> bool:
+    return name.lower().endswith(_OTHER_ARCHIVES)
+
+
+def is_clutter(name: str) -> bool:
+    """Says whether a system or a tool made a file, and no learner."""
+    return name.startswith(".") or name in _CLUTTER
 
 
 def is_documentation(name: str) -> bool:
-    """Says whether a file among the submissions is no answer. Notepad's `kernel.py.txt` is an answer."""
-    name = name.lower()
-    return name.startswith(".") or (name.endswith((".md", ".txt", ".csv")) and not is_source(Path(name).stem))
+    """Says whether a file among the submissions is no answer."""
+    return is_clutter(name) or (name.lower().endswith((".md", ".txt", ".csv")) and not is_source(name))
 
 
 def readable(name: str) -> str:
@@ -56,7 +84,7 @@ def readable(name: str) -> str:
 def checked_files(root: Path, entry: Entry) -> list[Path]:
     """Returns the submission's files. Raises `KernelError` if a link leads out of it."""
     path = root
-    for part in entry.id.split("/"):
+    for part in Path(entry.home).parts:
         path /= part
         if path.is_symlink():
             raise fault("invalid-kernel.link-out", path=str(path))

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from grader.cohort.entries import Entry, is_source, readable
 from grader.course.challenge import Challenge
 
 _NUMBERED = re.compile(r"challenge[-_ ]?([0-9]{1,9})(?:[-_ ](.*))?", re.IGNORECASE | re.DOTALL)
@@ -17,13 +15,9 @@ class AnswersFolder(NamedTuple):
     challenge: Challenge | None
     foreign: bool = False  # The original's repository has other challenges, with numbers that we use too.
 
-    def entry(self, path: str, is_folder: bool) -> Entry | None:
-        """Returns the submission that lies at this path, directly in this folder, if there is one."""
-        name = path.rpartition("/")[2]
-        if name.startswith((".", "__")) or not (is_folder or is_source(name)):
-            return None
-        folder = str(self.challenge.folder) if self.challenge else None
-        return Entry(path, readable(name if is_folder else Path(name).stem), folder)
+
+def is_numbered(folder: str) -> bool:
+    return bool(_NUMBERED.fullmatch(folder))
 
 
 class Course:

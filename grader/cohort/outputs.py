@@ -5,13 +5,14 @@ import json
 import sys
 import unicodedata
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
+from grader.cohort.gradebook import Gradebook
 from grader.cohort.log import one_line, write_json_list
 from grader.cohort.overview import overview_lines
-from grader.cohort.store import FORMAT_VERSION, RESULTS, Result
+from grader.cohort.store import FORMAT_VERSION, RESULTS, Result, learner_of
 from grader.cohort.totals import outcome_of
 from grader.files.storage import replacing_text
 from grader.judging.output.junit import junit_lines
@@ -27,11 +28,14 @@ def write_outputs(
     results: Iterable[Result], out: Path, words: Catalogue, shard: dict[str, Any] | None = None
 ) -> None:
     with replacing_text(out / "results.csv") as stream:
-        _write_csv(results, stream, words)
+        _write_csv(_result_rows(results, words), stream)
+    gradebook = Gradebook(results, words)
+    with replacing_text(out / "gradebook.csv") as stream:
+        _write_csv(gradebook.rows(), stream)
     with replacing_text(out / "junit.xml") as stream:
         stream.writelines(junit_lines(results))
     with replacing_text(out / "index.html") as stream:
-        stream.writelines(overview_lines(results, words, shard))
+        stream.writelines(overview_lines(results, gradebook, words, shard))
     with replacing_text(out / RESULTS) as stream:
         stream.write(f'{{"format": {FORMAT_VERSION}, "shard": {json.dumps(shard)}, "results":\n')
         write_json_list(results, stream)
@@ -45,22 +49,27 @@ def conclude(results: Iterable[Result], args: Namespace) -> int:
     if args.json:
         write_json_list(results, sys.stdout)
         print()
-    return max((result["status"] for result in results), default=PASSED)
+    return max((result["status"] for result in results if not result.get("listed")), default=PASSED)
 
 
-def _write_csv(results: Iterable[Result], stream: TextIO, words: Catalogue) -> None:
+def _write_csv(rows: Iterable[Iterable[object]], stream: TextIO) -> None:
     stream.write("\ufeff")  # Without it, Excel misreads Chinese names.
     table = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-    table.writerow(words.term(f"column-{column}") for column in (*_COLUMNS, "path", "report"))
+    table.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+def _result_rows(results: Iterable[Result], words: Catalogue) -> Iterator[Iterable[object]]:
+    columns = (*_COLUMNS, "path", "report", "learner", "identical", "seen")
+    yield [words.term(f"column-{column}") for column in columns]
     for result in results:
         error = {} if result["passed"] else result["diagnostics"][0]
-        row = (
+        yield (
             *(result["name"], result["challenge"], words.term(f"cohort-{outcome_of(result)}")),
             *(result["cycles"], result["par"], sum(todo["state"] == "right" for todo in result["todos"])),
             *(error.get("code"), error.get("line"), error.get("message")),
-            *(result["seed"], result["id"], result["report"]),
+            *(result["seed"], result["id"], result["report"], learner_of(result), result.get("identical")),
+            words.term("cohort-yes") if result.get("solution_seen") else "",
         )
-        table.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in row)
 
 
 def _as_text(cell: str) -> str:

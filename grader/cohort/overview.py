@@ -1,20 +1,18 @@
-"""A cohort on one page, with no script: who passed, the commonest mistakes, and a ranking."""
+"""A cohort on one page, with no script: the gradebook, what was not graded, mistakes and rankings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from html import escape
 from importlib.resources import files
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
-from grader.cohort.log import one_line
-from grader.cohort.store import Result
+from grader.cohort.gradebook import Gradebook
+from grader.cohort.markup import LONGEST_TEXT, link, text
+from grader.cohort.store import Result, learner_of
 from grader.cohort.totals import outcome_of, totals
 from grader.messages import Catalogue
 
 _MOST_MISTAKES = 10
 _MOST_NAMES = 6
-_LONGEST_TEXT = 300
 _NUMBERS = frozenset({"rank", "cycles", "of-par", "count", "line"})
 _NO_ERROR = {"code": "", "line": None, "message": ""}
 _HEAD = """<!doctype html>
@@ -40,26 +38,38 @@ class _Row(NamedTuple):
     message: str
 
     def link(self) -> str:
-        return f'<a href="{quote(self.report)}">{_text(self.name)}</a>' if self.report else _text(self.name)
+        return link(self.name, self.report)
 
 
 def overview_lines(
-    results: Iterable[Result], words: Catalogue, shard: dict[str, Any] | None
+    results: Iterable[Result], gradebook: Gradebook, words: Catalogue, shard: dict[str, Any] | None
 ) -> Iterator[str]:
     styles = (files("simulator.views") / "web" / "palette.css", files("grader.cohort") / "overview.css")
     style = "".join(sheet.read_text(encoding="utf-8") for sheet in styles)
-    yield _HEAD.format(language=words.language, title=_text(words.term("cohort-title")), style=style)
+    yield _HEAD.format(language=words.language, title=text(words.term("cohort-title")), style=style)
     remarks = [totals(results, words), words.term("cohort-estimates")]
     if shard:
         remarks.append(words.term("cohort-shard", number=shard["number"], count=shard["count"]))
     if not all(result["sandboxed"] for result in results):
         remarks.append(words.term("cohort-without-sandbox"))
-    yield from (f"<p>{_text(remark)}</p>\n" for remark in remarks)
+    yield from (f"<p>{text(remark)}</p>\n" for remark in remarks)
+    yield from gradebook.lines()
     challenges: dict[str, list[_Row]] = defaultdict(list)
+    listed = []
     for result in results:
-        challenges[result["challenge"] or "?"].append(_row(result))
+        if result.get("listed"):
+            reason = result["diagnostics"][0]
+            cells = (learner_of(result), result["id"], reason["message"], reason["help"] or "")
+            listed.append(tuple(map(text, cells)))
+        else:
+            challenges[result["challenge"] or "?"].append(_row(result))
+    if listed:
+        yield '<section id="listed">\n'
+        note = words.term("cohort-not-graded-note")
+        yield from _table("not-graded", note, ("name", "path", "reason", "remedy"), listed, words)
+        yield "</section>\n"
     for challenge, rows in sorted(challenges.items()):
-        yield f"<section>\n<h2>{_text(challenge)}</h2>\n"
+        yield f'<section id="{text(challenge)}">\n<h2>{text(challenge)}</h2>\n'
         yield from _section(rows, words)
         yield "</section>\n"
 
@@ -67,13 +77,13 @@ def overview_lines(
 def _row(result: Result) -> _Row:
     error: dict[str, Any] = _NO_ERROR if result["passed"] else result["diagnostics"][0]
     facts = (result["cycles"], result["par"], result["mistake"])
-    first_error = (error["code"], error["line"], error["message"][: _LONGEST_TEXT + 1])
-    return _Row(result["name"], result["report"], outcome_of(result), *facts, *first_error)
+    first_error = (error["code"], error["line"], error["message"][: LONGEST_TEXT + 1])
+    return _Row(learner_of(result), result["report"], outcome_of(result), *facts, *first_error)
 
 
 def _section(rows: list[_Row], words: Catalogue) -> Iterator[str]:
     def badge(outcome: str) -> str:
-        return f'<span class="{outcome}">{_text(words.term(f"cohort-{outcome}"))}</span>'
+        return f'<span class="{outcome}">{text(words.term(f"cohort-{outcome}"))}</span>'
 
     counts = Counter(row.outcome for row in rows)
     shares = [(outcome, counts[outcome]) for outcome in ("passed", "failed", "unjudged") if counts[outcome]]
@@ -90,7 +100,7 @@ def _section(rows: list[_Row], words: Catalogue) -> Iterator[str]:
         yield from _table("ranking", note, ("rank", "name", "cycles", "of-par"), _ranking(rows), words)
     if counts["passed"] < len(rows):
         others = (
-            (row.link(), badge(row.outcome), _code(row), _text(row.line or ""), _text(row.message))
+            (row.link(), badge(row.outcome), _code(row), text(row.line or ""), text(row.message))
             for row in rows
             if row.outcome != "passed"
         )
@@ -106,8 +116,8 @@ def _mistakes(rows: list[_Row], words: Catalogue) -> Iterator[tuple[str, ...]]:
         example = Counter(row.message for row in group).most_common(1)[0][0]
         names = words.term("comma").join(row.link() for row in group[:_MOST_NAMES])
         if len(group) > _MOST_NAMES:
-            names += " " + _text(words.term("cohort-others", count=len(group) - _MOST_NAMES))
-        yield f"{len(group):,}", _code(group[0]), _text(example), names
+            names += " " + text(words.term("cohort-others", count=len(group) - _MOST_NAMES))
+        yield f"{len(group):,}", _code(group[0]), text(example), names
 
 
 def _ranking(rows: list[_Row]) -> Iterator[tuple[str, ...]]:
@@ -126,17 +136,12 @@ def _table(
         starts = (f'<{tag} class="number">' if column in _NUMBERS else f"<{tag}>" for column in columns)
         return f"<tr>{''.join(f'{start}{cell}</{tag}>' for start, cell in zip(starts, cells, strict=True))}\n"
 
-    yield f"<h3>{_text(words.term(f'cohort-{kind}'))} <small>{_text(note)}</small></h3>\n"
+    yield f"<h3>{text(words.term(f'cohort-{kind}'))} <small>{text(note)}</small></h3>\n"
     yield f'<div class="scroll"><table class="{kind}">\n<thead>'
-    yield line("th", (_text(words.term(f"column-{column}")) for column in columns)) + "<tbody>"
+    yield line("th", (text(words.term(f"column-{column}")) for column in columns)) + "<tbody>"
     yield from (line("td", row) for row in rows)
     yield "</table></div>\n"
 
 
 def _code(row: _Row) -> str:
-    return f"<code>{_text(row.code)}</code>"
-
-
-def _text(value: object) -> str:
-    text = str(value)
-    return escape(one_line(text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"))
+    return f"<code>{text(row.code)}</code>"

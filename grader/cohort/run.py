@@ -13,11 +13,12 @@ from grader.cohort.layouts import Course
 from grader.cohort.log import Log
 from grader.cohort.pool import grade_all, usable_cores
 from grader.cohort.store import Record, Result, Store
-from grader.cohort.worker import Settings
+from grader.cohort.worker import Settings, refusal, store_verdict
 from grader.files.paths import PACKAGE
 from grader.judging.grading import new_seed
 from grader.messages import fault
 from grader.runners.sandbox import why_unavailable
+from simulator.diagnostics import Diagnostic
 
 _BAR = "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"  # It has no words.
 
@@ -58,7 +59,8 @@ def grade_entries(
 ) -> Results:
     """`root` is relative to `cwd`, and so are the paths in the verdicts."""
     log, store = Log(sys.stderr, args.lang), Store(out.absolute())
-    lack = why_unavailable() if entries else None
+    graded = [entry for entry in entries if not entry.listed]
+    lack = why_unavailable() if graded else None
     if lack and not args.allow_unsandboxed:
         raise fault("usage.no-sandbox", reason=lack)
     if lack:
@@ -71,13 +73,16 @@ def grade_entries(
     settings = Settings(
         str(root), str(store.folder), seed, args.lang, not lack, resume, source_digest(course), sorted(hidden)
     )
+    for entry in entries:
+        if entry.listed and entry.problem:
+            store_verdict(entry, refusal(entry, settings, Diagnostic(*entry.problem)), settings)
     watched = sys.stderr.isatty()  # A log gets the bar only now and then.
     pace = 0.1 if watched else 10
-    shown = bool(entries) and (watched or len(entries) > 1)
+    shown = bool(graded) and (watched or len(graded) > 1)
     # Its own lock can start a helper Python, which would import from the working folder: a pull request's.
     tqdm.set_lock(threading.RLock())
-    with tqdm(total=len(entries), bar_format=_BAR, mininterval=pace, miniters=1, disable=not shown) as bar:
-        kept = grade_all(entries, settings, args.jobs or usable_cores(), cwd, bar.update)
+    with tqdm(total=len(graded), bar_format=_BAR, mininterval=pace, miniters=1, disable=not shown) as bar:
+        kept = grade_all(graded, settings, args.jobs or usable_cores(), cwd, bar.update)
     if kept:
         log.say("cohort-resumed", count=kept)
     results = Results(store, entries)

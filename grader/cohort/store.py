@@ -10,9 +10,10 @@ from grader.files.storage import create, replacing_text
 FORMAT_VERSION = 1
 DEFAULT_FOLDER = Path("grade-results")
 RESULTS = "results.json"
+OUTPUTS = (RESULTS, "results.csv", "gradebook.csv", "junit.xml", "index.html", "summary.md", "reports")
 _RUN = ".grade-run.json"
 
-Result = dict[str, Any]  # a verdict's JSON, with `id`, `name`, `mistake`, `report` and `sandboxed` added
+Result = dict[str, Any]  # a verdict's JSON, with the keys that `docs/cohorts.md` lists
 
 
 class Record(NamedTuple):
@@ -21,6 +22,11 @@ class Record(NamedTuple):
     text: str = ""  # the verdict as the terminal shows it
     printed: str = ""
     report_error: str = ""
+
+
+def learner_of(result: Result) -> str:
+    """The first release stored only a name."""
+    return result.get("learner") or result["name"]
 
 
 def is_store(folder: Path) -> bool:

@@ -9,10 +9,17 @@ from grader.messages import Catalogue
 
 
 def outcome_of(result: Result) -> str:
+    if result.get("listed"):
+        return "listed"
     return {PASSED: "passed", FAILED: "failed"}.get(result["status"], "unjudged")
 
 
 def totals(results: Iterable[Result], words: Catalogue) -> str:
     counts = Counter(map(outcome_of, results))
     fields = {outcome: counts[outcome] for outcome in ("passed", "failed", "unjudged")}
-    return words.term("cohort-totals", count=counts.total(), **fields)
+    graded = words.term("cohort-totals", count=sum(fields.values()), **fields)
+    return (
+        words.term("cohort-totals-listed", graded=graded, count=counts["listed"])
+        if counts["listed"]
+        else graded
+    )

@@ -16,9 +16,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from grader.cohort.entries import Entry, checked_files, digest_of, fingerprint
+from grader.cohort.entries import Entry, checked_files, digest_of, fingerprint, without_extra_suffix
+from grader.cohort.marks import code_digest
 from grader.cohort.store import Record, Store, report_of
 from grader.course.challenge import Challenge
+from grader.course.notebook_cell import read_notebook
 from grader.course.source import Submission
 from grader.course.submission import read_submission
 from grader.files.storage import replacing_text
@@ -101,8 +103,9 @@ class Worker:
     def serve(self, entry: Entry) -> str:
         settings, key = self.settings, ""
         try:
-            files = fingerprint(checked_files(self.root, entry), self.root)
-            key = digest_of(files, entry, settings._replace(out="", resume=True, hidden=[]))
+            home = self.root / entry.home
+            files = fingerprint(checked_files(self.root, entry), home.parent) if entry.home else ""
+            key = digest_of(files, entry._replace(home=""), settings._replace(out="", resume=True, hidden=[]))
             if settings.resume and self.has(entry, key):
                 return KEPT
             verdict = self.judge(entry)
@@ -116,49 +119,67 @@ class Worker:
         return bool(record and record.key == key and (self.store.folder / report_of(entry.slug)).is_file())
 
     def judge(self, entry: Entry) -> Verdict:
-        path = self.root / entry.id
-        if not entry.challenge:
-            raise fault("usage.unknown-shelf", path=str(path))
-        challenge = _challenge(entry.challenge)
+        if entry.problem:
+            return refusal(entry, self.settings, Diagnostic(*entry.problem))
+        assert entry.challenge
+        challenge, home = _challenge(entry.challenge), self.root / entry.home
         _set_clock(limits.JUDGING_CPU_SECONDS)
         try:
-            submission = read_submission(path, challenge)
-            if not path.is_dir():  # A single file shares its folder with other learners' files.
+            submission = _read(home / entry.file, challenge)._replace(path=str(self.root / entry.shown))
+            if not home.is_dir():  # A single file shares its folder with other learners' files.
                 submission = submission._replace(folder=None)
             return grade(challenge, submission, self.settings.seed, self.options)
         finally:
             _set_clock(0)
 
 
+def _read(file: Path, challenge: Challenge) -> Submission:
+    if without_extra_suffix(file.name).lower().endswith(".ipynb") and file.is_file():
+        return read_notebook(file, challenge)
+    return read_submission(file, challenge)
+
+
 def refusal(entry: Entry, settings: Settings, diagnostic: Diagnostic) -> Verdict:
-    path = Path(settings.root, entry.id)
+    path = Path(settings.root, entry.shown)
+    if Path(entry.home).is_absolute() and diagnostic.fields.get("path") == entry.home:
+        diagnostic = diagnostic._replace(fields={**diagnostic.fields, "path": str(path)})  # We unpacked it.
     challenge = _challenge(entry.challenge) if entry.challenge else None
     return Verdict(challenge, Submission("", path.name, str(path)), settings.seed, [diagnostic])
 
 
 def store_verdict(entry: Entry, verdict: Verdict, settings: Settings, key: str = "") -> None:
-    store, report, report_error = Store(Path(settings.out)), report_of(entry.slug), ""
-    try:
-        page = verdict_page(verdict, settings.language)
-    except Exception as error:  # The verdict is still valid without its report.
-        report_error = f"{type(error).__name__}: {error}"
-    else:
-        with replacing_text(store.folder / report) as stream:
-            stream.write(page)
+    store = Store(Path(settings.out))
+    report, report_error = (None, "") if entry.listed else _write_report(entry, verdict, store, settings)
+    challenge, submission = verdict.challenge, verdict.submission
     first = None if verdict.passed else verdict.diagnostics[0]
     result = {
         **verdict.to_json(settings.language),
         "id": entry.id,
         "name": entry.name,
         "mistake": first and ":".join(map(str, filter(None, (first.key, first.fields.get("mistake"))))),
-        "report": None if report_error else report,
+        "report": report,
         "sandboxed": settings.sandboxed,
+        "learner": entry.learner,
+        "listed": entry.listed,
+        "solution_seen": entry.solution_seen,
+        "digest": code_digest(submission.text, challenge) if challenge and submission else None,
     }
     shown = io.StringIO()
     terminal = Terminal(shown, settings.language)
     terminal.colour = False
     show_verdict(verdict, terminal, timeline=False)
     store.save(entry.slug, Record(key, result, shown.getvalue(), verdict.printed, report_error))
+
+
+def _write_report(entry: Entry, verdict: Verdict, store: Store, settings: Settings) -> tuple[str | None, str]:
+    """Returns the report's path, or else the reason why there is none."""
+    try:
+        page = verdict_page(verdict, settings.language, learner=entry.learner, back="../index.html")
+    except Exception as error:  # The verdict is still valid without its report.
+        return None, f"{type(error).__name__}: {error}"
+    with replacing_text(store.folder / report_of(entry.slug)) as stream:
+        stream.write(page)
+    return report_of(entry.slug), ""
 
 
 @cache

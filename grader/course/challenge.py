@@ -28,6 +28,7 @@ COURSE_VARIABLE = "NPU_DOJO_COURSE"
 FOLDER_NAME = re.compile(r"challenge([0-9]{2,})_(\w+)")
 MANIFEST = "challenge.toml"
 Courses = Path | Sequence[Path] | None  # Of several, a later one wins.
+EXPORT_MARK = "for-students.toml"  # in a course that was exported without its solutions
 _KEYS = ("format", "title", "dialect", "chip", "kernel", "file", "par", "skeleton_fails_with")
 
 
@@ -92,6 +93,8 @@ class Challenge:
 
     def solution(self) -> Submission:
         if not (self.solution_folder / self.file).is_file():
+            if (self.folder.parent.parent / EXPORT_MARK).is_file():
+                raise fault("usage.solution-withheld", id=self.id, number=self.number)
             raise fault("usage.no-solution", path=str(self.solution_folder / self.file))
         return read_file(self.solution_folder / self.file)._replace(folder=None)
 

@@ -43,13 +43,13 @@ def write_files(root, files):
         if isinstance(content, Path):
             (root / name).symlink_to(content)
         else:
-            (root / name).write_bytes(content.encode())
+            (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return root
 
 
 @pytest.fixture(scope="session")
 def write():
-    """Writes texts by name under a folder. A `Path` in place of a text makes a link to it."""
+    """Writes texts or bytes by name under a folder. A `Path` in place of a text makes a link to it."""
     return write_files
 
 

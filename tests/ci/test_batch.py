@@ -14,6 +14,7 @@ import pytest
 
 from grader.cohort.discovery import discover
 from grader.cohort.layouts import Course
+from grader.cohort.tree import Tree
 from grader.course.challenge import all_challenges, find_challenge
 from grader.testing import NotJudgedError, assert_passes
 
@@ -21,6 +22,11 @@ ROOT = Path(__file__).parents[2]
 FILE = "matmul_add_relu.py"
 KERNEL = "def matmul_add_relu_kernel(): ..."
 ORIGINAL = "A2026/Detective/Challenge09-MatmulAddRelu/PR_code"
+
+
+def discovered(root, tmp_path):
+    cohort = discover(Tree(root, tmp_path / ".scratch"), Course(all_challenges()), None, tmp_path / "out")
+    return [entry for entry in cohort.entries if not entry.listed]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +46,7 @@ ORIGINAL = "A2026/Detective/Challenge09-MatmulAddRelu/PR_code"
 )
 def test_layouts(files, start, expected, tmp_path, write):
     write(tmp_path, dict.fromkeys(files, KERNEL))
-    entries, _ = discover(tmp_path / start, Course(all_challenges()), None, tmp_path / "out")
+    entries = discovered(tmp_path / start, tmp_path)
     assert [entry.name for entry in entries] == expected
     assert {entry.challenge for entry in entries} == {str(find_challenge("9").folder)}
 
@@ -87,31 +93,26 @@ def test_a_cohort_gets_the_verdicts_of_one_at_a_time_and_all_its_files(command, 
     page.get_by_text("y is wrong").first.wait_for()
 
 
-def test_unpacked_archives_are_graded_and_packed_ones_are_named(command, answers, write, tmp_path):
+def test_nested_folders_are_searched_and_hidden_ones_are_not(command, answers, write, tmp_path):
     texts = [
         f"ada/{FILE}",
         f"赵六/作业/{FILE}",
-        f"two/a/{FILE}",
-        f"two/b/{FILE}",
         "bo.zip",
         "cy.py.txt",
-        "notes.txt",
+        "notes.md",
     ]
     unchecked = [f"hidden/.old/{FILE}", f"venv/env/{FILE}", "venv/env/pyvenv.cfg"]
     write(tmp_path / "class", dict.fromkeys(texts + unchecked, answers.right))
+    write(tmp_path / "class", {f"two/a/{FILE}": answers.right, f"two/b/{FILE}": answers.wrong})
     outcome = command("batch", "class", "--json")
     failed = dict.fromkeys(("two", "hidden", "venv"), "invalid-kernel")
-    assert outcome.verdicts == {"ada": "passed", "赵六": "passed", **failed}
-    assert [line.split()[-1] for line in outcome.err.split("\n") if "unpack" in line] == [
-        "bo.zip",
-        "cy.py.txt",
-    ]
+    assert outcome.verdicts == {"ada": "passed", "赵六": "passed", "cy": "passed", "bo": "usage", **failed}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there is a file's name any bytes")
 def test_a_name_in_gbk_is_readable(write, tmp_path):
     write(tmp_path, {os.fsdecode("何雨".encode("gbk")) + f"/{FILE}": KERNEL})
-    entries, _ = discover(tmp_path, Course(all_challenges()), None, tmp_path / "out")
+    entries = discovered(tmp_path, tmp_path)
     assert [entry.name for entry in entries] == ["何雨"]
 
 

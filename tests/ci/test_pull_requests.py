@@ -44,7 +44,7 @@ def test_only_what_changed_since_the_merge_base_is_graded(git, command, answers,
 
     outcome = command(*CI, "--json")
     passed = dict.fromkeys(("李雷", "new name", "trimmed"), "passed")
-    assert outcome.verdicts == passed | {"Ада": "invalid-kernel", "emptied": "invalid-kernel"}
+    assert outcome.verdicts == passed | {"Ада": "invalid-kernel", "emptied": "invalid-kernel", "bo": "usage"}
     assert outcome.status == 1
     assert (
         f"::error file={SHELF}/Ада/k.py,line={answers.typo_line},title=error[invalid-kernel]::" in outcome.err
@@ -53,20 +53,23 @@ def test_only_what_changed_since_the_merge_base_is_graded(git, command, answers,
     assert f"not graded under this name: {SHELF}/deleted" in summary
     assert "Challenge13-NotOurs" in summary
     suite = ElementTree.parse("grade-ci/junit.xml").find("testsuite")
-    assert (suite.get("tests"), suite.get("failures")) == ("5", "2")
-    assert all(Path("grade-ci", result["report"]).is_file() for result in outcome.json)
+    assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("6", "2", "1")
+    assert all(Path("grade-ci", result["report"]).is_file() for result in outcome.json if not result["listed"])
 
 
 def test_no_submission_is_a_pass_and_a_misplaced_one_gets_a_warning(git, command, answers):
     git.commit({"submissions/withdrawn.py": answers.right})
     git("switch", "-c", "change")
     git("rm", "submissions/withdrawn.py")
-    misplaced = ["submissions/ada/k.py", f"{SHELF}/bo.zip", f"{SHELF}/cy.py.txt"]
-    git.commit(dict.fromkeys([*misplaced, f"{SHELF}/README.md", f"{SHELF}/.gitkeep"], answers.right))
+    git.commit(dict.fromkeys([f"{SHELF}/README.md", f"{SHELF}/.gitkeep"], answers.right))
     outcome = command(*CI, "--json")
     assert (outcome.status, outcome.json) == (0, [])
     assert "No submission changed" in outcome.err
-    assert re.findall(r"(?m)^::warning .*: (.*)", outcome.err) == misplaced
+    misplaced = ["cy/k.py", "submissions/ada/k.py", f"{SHELF}/bo.rar"]
+    git.commit(dict.fromkeys(misplaced, answers.right))
+    outcome = command(*CI, "--json")
+    assert (outcome.status, outcome.verdicts) == (0, dict.fromkeys(("ada", "bo", "cy"), "usage"))
+    assert re.findall(r"(?m)^::(\w+) file=([^,]*)", outcome.err) == [("warning", path) for path in misplaced]
 
 
 def test_a_fault_in_a_helper_is_annotated_there(git, command, answers):
@@ -199,14 +202,18 @@ def test_a_submissions_text_stays_text(git, command, monkeypatch, tmp_path):
     }
     overview = Markup((out / "index.html").read_text(encoding="utf-8"))
     assert overview.tags.isdisjoint({"img", "script"})
-    assert all(re.fullmatch(r"reports/[\w-]+\.html", link) for link in overview.links)
+    assert all(re.fullmatch(r"reports/[\w-]+\.html|#challenge09", link) for link in overview.links)
     assert all(name.strip() in page.text for name in shown for page in (rendered, overview))
-    assert "img" not in Markup((out / overview.links[0]).read_text(encoding="utf-8")).tags
+    assert "img" not in Markup((out / overview.links[-1]).read_text(encoding="utf-8")).tags
 
     assert len(ElementTree.parse(out / "junit.xml").findall(".//failure")) == len(names)
     with (out / "results.csv").open(encoding="utf-8-sig", newline="") as stream:
         rows = list(csv.reader(stream))
     assert len(rows) == 1 + len(names)
+    assert not [cell for row in rows for cell in row if cell.strip().startswith((*"=+-@＝",))]
+    with (out / "gradebook.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.reader(stream))
+    assert len(rows) == 2 + len(names)
     assert not [cell for row in rows for cell in row if cell.strip().startswith((*"=+-@＝",))]
     stored = (out / "results.json").read_text(encoding="utf-8")
     assert sorted(result["name"] for result in json.loads(stored)["results"]) == sorted(names)

@@ -1,23 +1,25 @@
 """`grade batch DIR`"""
 
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from grader.cli.parser import Parser, natural
 from grader.cohort.discovery import discover
-from grader.cohort.entries import is_source
 from grader.cohort.layouts import Course
 from grader.cohort.log import Log, one_line
+from grader.cohort.marks import Marked
 from grader.cohort.outputs import conclude, write_outputs
 from grader.cohort.run import grade_entries, source_digest
 from grader.cohort.shards import merged, shard
 from grader.cohort.store import DEFAULT_FOLDER, Result, Store
 from grader.cohort.totals import totals
+from grader.cohort.tree import Tree
 from grader.course.challenge import all_challenges, find_challenge
+from grader.judging.verdict import WRONG_USAGE
 from grader.messages import fault
 
 _MOST_LISTED = 20
@@ -40,14 +42,19 @@ def run(args: Namespace) -> int:
     if args.shard and not args.out:
         out /= "shard-{}-of-{}".format(*args.shard)
     results = _merge(args, out, log) if args.merge else _grade(args, out, log)
+    _list_ungraded(results, log)
     _list_failures(results, log)
     log.write(totals(results, log.words))
     log.say("wrote-file", path=str(out / "index.html"))
-    return conclude(results, args)
+    status = conclude(results, args)
+    if not args.shard and all(result.get("listed") for result in results):
+        log.say("cohort-none-graded")
+        return WRONG_USAGE
+    return status
 
 
 def _merge(args: Namespace, out: Path, log: Log) -> Iterable[Result]:
-    results = merged(args.folders, out)
+    results = Marked(merged(args.folders, out))
     Store(out).begin(Store(out).last_seed())
     write_outputs(results, out, log.words)
     return results
@@ -57,29 +64,35 @@ def _grade(args: Namespace, out: Path, log: Log) -> Iterable[Result]:
     root, *others = args.folders
     if others:
         raise fault("usage.one-cohort")
-    if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises on a long name)
-        raise fault("usage.no-cohort", path=str(root))
     only = find_challenge(args.challenge, args.course) if args.challenge else None
     course = Course([*all_challenges(args.course), *filter(None, [only])])
-    entries, skipped = discover(root, course, only, out)
-    for path in skipped:
-        log.say(
-            "cohort-skipped" if is_source(path) or (root / path).is_dir() else "cohort-no-source", path=path
-        )
-    if not entries:
-        raise fault("usage.empty-cohort", path=str(root))
-    part = args.shard.part(entries) if args.shard else entries
-    try:
-        results = grade_entries(part, course, args, root=root, out=out, resume=not args.fresh)
-    except KeyboardInterrupt:
-        Log(sys.stderr, args.lang).say("cohort-interrupted")
-        raise
+    with TemporaryDirectory(prefix="npu-dojo-") as scratch:
+        tree = Tree(root, Path(scratch))
+        if not (tree.root.is_folder or tree.root.is_zip):
+            raise fault("usage.no-cohort", path=str(root))
+        entries, left_out = discover(tree, course, only, out)
+        if left_out:
+            log.say("cohort-left-out", count=left_out)
+        if not entries:
+            raise fault("usage.empty-cohort", path=str(root))
+        part = args.shard.part(entries) if args.shard else entries
+        try:
+            results = Marked(grade_entries(part, course, args, root=root, out=out, resume=not args.fresh))
+        except KeyboardInterrupt:
+            Log(sys.stderr, args.lang).say("cohort-interrupted")
+            raise
     write_outputs(results, out, log.words, args.shard and args.shard.label(entries, source_digest(course)))
     return results
 
 
+def _list_ungraded(results: Iterable[Result], log: Log) -> None:
+    for result in results:
+        if result.get("listed"):
+            log.say("cohort-listed-line", reason=result["diagnostics"][0]["message"])
+
+
 def _list_failures(results: Iterable[Result], log: Log) -> None:
-    failures = (result for result in results if not result["passed"])
+    failures = (result for result in results if not result["passed"] and not result.get("listed"))
     for result in islice(failures, _MOST_LISTED):
         error = result["diagnostics"][0]
         log.write(one_line(f"- {result['id']}: error[{error['code']}]: {error['message'][:200]}"))

@@ -13,9 +13,11 @@ from grader.ci.summary import write_summary
 from grader.cli.parser import Parser
 from grader.cohort.layouts import Course
 from grader.cohort.log import Log, one_line
+from grader.cohort.marks import Marked
 from grader.cohort.outputs import conclude, write_outputs
 from grader.cohort.run import Results, grade_entries
 from grader.cohort.totals import totals
+from grader.cohort.tree import Tree
 from grader.course.challenge import all_challenges
 
 _DEFAULT_FOLDER = Path("grade-ci")  # not `batch`'s, which may hold a cohort's results
@@ -37,15 +39,17 @@ def run(args: Namespace) -> int:
         course = Course(
             all_challenges(trust.course_of_base(repository, args.base, args.course, Path(scratch)))
         )
-        change = classify_change(changed, tracked, repository.root, course)
-        if change.entries:
+        tree = Tree(Path(), Path(scratch), cwd=repository.root)
+        change = classify_change(changed, tracked, tree, course, out)
+        if change.grades:
             trust.check_grader(repository, changed)
-        results = grade_entries(change.entries, course, args, root=Path(), out=out, cwd=repository.root)
+        stored = grade_entries(change.entries, course, args, root=Path(), out=out, cwd=repository.root)
 
+    results = Marked(stored)
     remarks = change.remarks(args.base, log.words)
     write_outputs(results, out, log.words)
-    write_summary(results, remarks, out, log.words)
-    _show(results, log)
+    write_summary(stored, remarks, out, log.words)
+    _show(stored, log)
     if not log.stream.isatty():
         warnings = map(warning, change.warnings(log.words))
         for command in (*annotations(results, repository.root, log.words), *warnings):
@@ -61,7 +65,10 @@ def run(args: Namespace) -> int:
 def _show(results: Results, log: Log) -> None:
     errors = Log(sys.stderr, log.words.language)
     for record in results.records():
-        log.write(record.text)
+        if record.result["listed"]:
+            log.say("cohort-listed-line", reason=record.result["diagnostics"][0]["message"])
+        else:
+            log.write(record.text)
         if record.printed:
             errors.say("ci-printed", path=record.result["id"])
             errors.quote(record.printed)
