@@ -71,13 +71,18 @@ def _asked_language(arguments: list[str]) -> str | None:
 
 
 def _names_a_challenge(arguments: list[str]) -> bool:
-    """Says whether the course of `--course`, or of the environment, has a challenge of the first word."""
-    from grader.course.challenge import find_challenge
+    """Says whether the first word is a challenge of a course that is given, or that the workspace knows."""
+    from grader.course.challenge import COURSE_VARIABLE, find_challenge
+    from grader.learning.courses import is_course, remembered_courses
+    from grader.learning.workspace import Workspace
 
     words = [part for argument in arguments for part in argument.split("=", 1)]
-    course = Path(words[words.index("--course") + 1]) if "--course" in words[:-1] else None
+    given = (
+        words[words.index("--course") + 1] if "--course" in words[:-1] else os.environ.get(COURSE_VARIABLE)
+    )
     try:
-        return bool(find_challenge(arguments[0], course))
+        courses = [*remembered_courses(Workspace.here()), *([Path(given)] if given else [])]
+        return bool(find_challenge(arguments[0], list(filter(is_course, courses))))
     except KernelError:
         return False
 

@@ -38,7 +38,7 @@ class Cohort(NamedTuple):
 def discover(tree: Tree, course: Course, only: Challenge | None, out: Path) -> Cohort:
     finder = Finder(tree, course, out.resolve())
     handins = list(finder.in_root(only))
-    has_shelves = any(handin.shelf for handin in handins)
+    has_shelves = any(handin.shelf and handin.shelf.challenge for handin in handins)
     entries = entries_of(handins, tree, course, None if has_shelves else only)
     kept = [entry for entry in entries if not only or entry.listed or entry.challenge == str(only.folder)]
     return Cohort(kept, len(entries) - len(kept))
@@ -74,16 +74,17 @@ class Finder:
         exported, loose, has_shelves = self._uploads(items), [], False
         for item in items:
             if item.name not in exported and (found := list(self._shelved(item, parent, depth=0))):
-                has_shelves |= any(handin.shelf for handin in found)
+                has_shelves |= any(handin.shelf and handin.shelf.challenge for handin in found)
                 yield from found
             else:
                 loose.append(item)
         for handin in self.in_list(loose, None):
-            # Beside folders of answers, a repository has others, such as docs/ and tests/.
-            if has_shelves and handin.is_folder and not self._has_answer_on_top(handin.item):
-                yield from self._misplaced(handin.item)
-            elif not self._is_course(handin.item):
-                yield handin
+            if self._is_course(handin.item):
+                continue
+            # Beside folders of answers, a repository has others, such as tests/, with kernels deep inside.
+            is_doubtful = has_shelves and handin.who.roster is None and not self._looks_own(handin.item)
+            misplaced = list(self._misplaced(handin.item)) if is_doubtful else []
+            yield from misplaced or [handin]
 
     def in_list(self, items: list[Item], shelf: AnswersFolder | None, depth: int = 0) -> Iterator[HandIn]:
         """Takes items that lie side by side, each of which is a learner's, or else a platform's export."""
@@ -126,7 +127,7 @@ class Finder:
             shelf = None if self._is_one_answer(item) else AnswersFolder(challenge, foreign=not challenge)
         if shelf:
             yield from self.in_list(self._listed(item), shelf)
-        elif depth < _MAX_DEPTH:
+        elif depth < _MAX_DEPTH and not self._holds_export(item):
             below = {inner: list(self._shelved(inner, name, depth + 1)) for inner in self._listed(item)}
             if any(below.values()):
                 for inner, found in below.items():
@@ -183,12 +184,13 @@ class Finder:
         items = [item for item in self.tree.children(folder) if not is_documentation(item.name)]
         return folder.name in ("challenges", "solutions") and any(map(is_course_folder, items))
 
-    def _has_answer_on_top(self, folder: Item) -> bool:
-        items = self.tree.children(folder)
-        return Workspace(folder.path).exists or any(
-            (item.is_folder and self.course.named_by(item.name) and not is_course_folder(item))
-            or (is_source(item.name) and self.is_stray_answer(item))
-            for item in items
+    def _looks_own(self, item: Item) -> bool:
+        """Says whether an item has the top level of a learner's hand-in."""
+        if not item.is_folder or Workspace(item.path).exists:
+            return True
+        return any(
+            is_source(inner.name) or inner.is_zip or (is_numbered(inner.name) and not is_course_folder(inner))
+            for inner in self.tree.children(item)
         )
 
 

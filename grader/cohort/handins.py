@@ -146,7 +146,7 @@ class _Sorter:
 
     def _why_empty(self, contents: Contents) -> str:
         if contents.has_workspace or any(source.challenges for source in contents.sources):
-            return "usage.not-started"
+            return "usage.only-skeletons"
         if contents.sources:
             return "usage.no-challenge-fits"
         return "usage.no-answer" if self.tree.folder_of(self.handin.item) else "usage.not-source"

@@ -179,7 +179,9 @@ class Learner:
         number = verdict.challenge.number
         if verdict.passed:
             terminal.write()
-            offer(terminal, [(f"grade solution {number}", "offer-solution"), *self.next_commands(terminal)])
+            has_solution = verdict.challenge.solution_folder.is_dir()  # A students' copy has none.
+            solution = [(f"grade solution {number}", "offer-solution")] if has_solution else []
+            offer(terminal, [*solution, *self.next_commands(terminal)])
         elif verdict.status == FAILED and not any(todo.state == "open" for todo in verdict.todos):
             terminal.say("stuck-ask", number=number)  # An open TODO's own help says so already.
 

@@ -53,6 +53,8 @@ def table(path):
 
 
 def outcomes(outcome):
+    assert all("listed" in result for result in outcome.json), outcome.out
+
     def word(result):
         return "listed" if result["listed"] else "passed" if result["passed"] else "failed"
 
@@ -121,10 +123,34 @@ def test_every_hand_in_appears_and_a_listed_one_leaves_the_status_alone(command,
 
 def test_answers_beside_the_folders_of_answers_are_listed(command, write, tmp_path):
     names = ["submissions/challenge01/ada/k.py", "submissions/bo.py", "2025/Challenge13-X/PR_code/cy/k.py"]
-    write(tmp_path / "repo", dict.fromkeys(names, RIGHT) | {"docs/index.md": "", "tools/count.py": ""})
+    write(tmp_path / "repo", dict.fromkeys(names, RIGHT) | {"di/photo.png": "", "eve/a/b/k.py": RIGHT})
     outcome = command("batch", "repo", "--json")
-    assert outcomes(outcome) == [("ada", "01", "passed"), ("bo", "", "listed"), ("cy", "", "listed")]
+    assert outcomes(outcome) == [
+        ("ada", "01", "passed"),
+        *[(name, "", "listed") for name in ("bo", "cy", "di", "eve")],
+    ]
     assert outcome.status == 0
+
+
+def test_no_learner_vanishes_whatever_the_neighbours_hand_in(command, write, tmp_path):
+    shapes = [
+        FILE,
+        "k.py",
+        "a/b/k.py",
+        "photo.png",
+        "notes.md",
+        "w.rar",
+        "challenge01/k.py",
+        "challenge77/k.py",
+    ]
+    neighbours = ["x.py", "challenge77/x/k.py", "challenge01/x/k.py", "x/submissions/challenge01/x/k.py"]
+    for number, neighbour in enumerate(neighbours):
+        own = {f"n{index}/{shape}": "" for index, shape in enumerate(shapes)}
+        exported = {moodle(f"m{index}", index, f"/{shape}"): "" for index, shape in enumerate(shapes)}
+        exported[moodle("x", 99, f"/{neighbour}")] = ""
+        write(tmp_path / str(number), own | {neighbour: "", "export.zip": zipped(exported)})
+        names = {f"{kind}{index}" for kind in "nm" for index in range(len(shapes))}
+        assert command("batch", number, "--json").verdicts.keys() == names | {"x"}
 
 
 def test_a_class_with_nothing_to_grade_is_wrong_usage_and_is_still_listed(command, write, tmp_path):
@@ -252,7 +278,7 @@ def test_a_class_from_canvas(command, write, tmp_path):
         *[("anon_aB3x9", "01", "passed"), ("lilei (402)", "01", "passed"), ("lilei (403)", "02", "passed")],
         *[("lovelaceada", "01", "passed"), ("王芳", "", "listed")],
     ]
-    assert {result["id"] for result in outcome.json} <= files.keys()
+    assert {result["id"].partition("/")[0] for result in outcome.json} <= files.keys()
 
 
 def test_numbered_files_are_not_taken_for_one_learners(command, write, tmp_path):

@@ -36,7 +36,8 @@ def test_students_can_start_grade_and_get_hints_but_no_solution(command, solved)
         Path("challenge100/twice.py").write_text(solved.replace(" * 2.0", ""), encoding="utf-8")
         assert "never doubled" in command(100, *course).out
         Path("challenge100/twice.py").write_text(solved, encoding="utf-8")
-        assert command(100, *course).status == 0
+        passed = command(100, *course)
+        assert passed.status == 0 and "grade solution" not in passed.out
 
 
 def test_answers_that_lie_beside_a_challenge_stay_behind(solved, write):
@@ -79,5 +80,9 @@ def test_a_challenge_called_export_wins_when_its_course_is_given(command, monkey
     answer = "course/solutions/challenge100_export"
     assert command("export", answer, "--course", "course", "--json").json["passed"]
     assert command("export", "course", "handout").status == 0
+    Path("student").mkdir()
+    with contextlib.chdir("student"):
+        command("start", 100, "--course", "../handout")
+        assert command("export", "--json").codes[0] == "todo-open"
     monkeypatch.setenv(COURSE_VARIABLE, "course")
     assert command("export", answer, "--json").json["passed"]

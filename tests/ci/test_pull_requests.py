@@ -54,7 +54,9 @@ def test_only_what_changed_since_the_merge_base_is_graded(git, command, answers,
     assert "Challenge13-NotOurs" in summary
     suite = ElementTree.parse("grade-ci/junit.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("6", "2", "1")
-    assert all(Path("grade-ci", result["report"]).is_file() for result in outcome.json if not result["listed"])
+    assert all(
+        Path("grade-ci", result["report"]).is_file() for result in outcome.json if not result["listed"]
+    )
 
 
 def test_no_submission_is_a_pass_and_a_misplaced_one_gets_a_warning(git, command, answers):

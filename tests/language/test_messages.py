@@ -70,3 +70,8 @@ def test_a_message_with_no_translation_falls_back_to_english():
 def test_a_list_in_brackets_keeps_pythons_commas():
     text = Catalogue("zh").format("形状 [{shape}]，可选 {types}", shape=[4, 64], types=["f16", "f32"])
     assert text == "形状 [4, 64]，可选 f16、f32"
+
+
+def test_no_two_files_define_one_message():
+    keys = [key for file in FILES for key in texts("en", file)]
+    assert {key for key in keys if keys.count(key) > 1} == set()
