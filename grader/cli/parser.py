@@ -19,6 +19,7 @@ COMMANDS = {
     "lab": "lab",
     "language": "language",
     "run": "run",
+    "build": "build",
     "explain": "explain",
     "ci": "ci",
     "batch": "batch",
@@ -27,7 +28,7 @@ COMMANDS = {
     "export": "export",
 }
 # A teacher's challenge may have had one of these names before the command came, so the challenge wins.
-NEWER_COMMANDS = frozenset({"export"})
+NEWER_COMMANDS = frozenset({"build", "export"})
 
 
 class Parser(argparse.ArgumentParser):

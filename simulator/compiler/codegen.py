@@ -19,7 +19,9 @@ from simulator.machine import Kernel
 from simulator.machine.core import Core
 from simulator.machine.units import scalar
 
-Generated = Callable[[Core, Sequence[Any]], Generator[None, Any, None]]  # takes the launch's scalars
+Generated = Callable[
+    [Core, Sequence[Any]], Generator[None, Any, Any]
+]  # from the scalars to what the body yields
 
 _SMALL = (1 << 30) - 1  # Python compares integers up to this size far faster.
 _WRAPPING = {"add": "{} + {}", "sub": "{} - {}", "mul": "{} * {}", "neg": "-{}", "convert": "{}"}
@@ -64,7 +66,7 @@ class _Writer:
 
     def function(self) -> Generated:
         self.block(self.program.body, 1, 0)
-        self.lines += [" return", " yield"]
+        self.lines += [f" return {''.join(map(self.value, self.program.body.yields[:1]))}", " yield"]
         exec(_compiled("\n".join(self.lines)), self.names)
         return self.names["stream"]
 

@@ -72,9 +72,12 @@ class Definition(NamedTuple):
         require(name not in site.chip.absent_ops, f"this chip has no {name}")
         for view in attrs.values():
             if isinstance(view, View):
-                known = (view.space in site.chip.spaces or view.space == "gm") and view.layout in LAYOUTS
+                known = (view.space in site.chip.spaces or view.space == "gm") and view.layout in (
+                    *LAYOUTS,
+                    "zZ16",
+                )
                 require(known and view.dtype in dtypes.BITS, "unknown kind of tensor")
-                require(view.layout != "zZ" or name == "mmad", "only an mmad reads zZ")
+                require(view.layout not in ("zZ", "zZ16") or name == "mmad", "only an mmad reads zZ")
         for rule in self.rules:
             for holds, reason in rule(site, attrs):
                 require(holds, reason)

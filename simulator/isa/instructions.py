@@ -140,6 +140,7 @@ _BUFFERS = {
     # A negative address places the buffer after the last one.
     "reserve": Definition(integers("address size"), "i32", _NAMED_BUFFER, CORES, (rules.places_buffers,)),
     "reserve_once": Definition(integers("size"), "i32", _NAMED_BUFFER, CORES, (rules.places_buffers,)),
+    "buffer_at": Definition(integers("address"), "i32", {"space": str}, CORES),  # the last placed there
     "address_of": Definition({"buffer": "i32"}, "i64", {"view": View}, CORES),
     "queue_new": Definition(
         results="i32",

@@ -88,7 +88,7 @@ def fill(site: Site, attrs: Attributes) -> Demands:
 
 def mmad(site: Site, attrs: Attributes) -> Demands:
     acc, lhs, rhs = attrs["acc"], attrs["lhs"], attrs["rhs"]
-    operands = [(view.space, view.layout) for view in (acc, lhs, rhs)]
+    operands = [(view.space, view.layout.removesuffix("16")) for view in (acc, lhs, rhs)]
     layouts = [("l0c", "L0Clayout"), ("l0a", site.chip.l0a_layout), ("l0b", "nZ")]
     yield operands == layouts and lhs.dtype in site.chip.macs_per_cycle, "bad mmad operands"
     yield mmad_accumulator(lhs.dtype, rhs.dtype) == acc.dtype, "bad mmad types"

@@ -7,7 +7,7 @@ A table named after a code holds that code's variants, each with a `message` and
 
 import string
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -28,6 +28,8 @@ __all__ = [
 _folders = [Path(__file__).parent]
 # A stack of languages. It is not a context variable, because a script's threads would not inherit one.
 _chosen = ["en"]
+# While a program in another dialect runs: the suffix of that dialect's own entries, and how it spells names.
+_dialects: list[tuple[str, Callable[[str, str | None], str]]] = []
 
 
 class Catalogue(string.Formatter):
@@ -74,6 +76,22 @@ class Catalogue(string.Formatter):
         for text, name, spec, conversion in super().parse(format_string):
             yield text, name, "code" if spec == "" and text.endswith(("(", "[")) else spec, conversion
 
+    def _filled(self, template: str, fields: dict[str, Any]) -> str:
+        for _, respell in _dialects[-1:]:
+            template, fields = respell(template, None), dict(fields)
+            for name, value in fields.items():
+                if isinstance(value, str):
+                    fields[name] = respell(value, name)
+                elif isinstance(value, list):
+                    fields[name] = [respell(each, name) if isinstance(each, str) else each for each in value]
+        return self.vformat(template, (), fields)
+
+    def _in_dialect(self, table: str, key: str) -> Any:
+        for suffix, _ in _dialects[-1:]:
+            if (own := f"{key}-{suffix}") in self.table(table):
+                return self.lookup(table, own)
+        return self.lookup(table, key)
+
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec == "code":
             return ", ".join(map(str, value)) if isinstance(value, list) else format(value)
@@ -92,18 +110,18 @@ class Catalogue(string.Formatter):
 
     def entry(self, key: str) -> dict[str, str]:
         code, _, variant = key.partition(".")
-        return self.lookup(code, variant)
+        return self._in_dialect(code, variant)
 
     def message(self, diagnostic: Diagnostic) -> str:
-        return self.vformat(self.entry(diagnostic.key)["message"], (), diagnostic.fields)
+        return self._filled(self.entry(diagnostic.key)["message"], diagnostic.fields)
 
     def help(self, diagnostic: Diagnostic) -> str:
         if diagnostic.help:
             return self.note(diagnostic.help)
-        return self.vformat(self.entry(diagnostic.key).get("help", ""), (), diagnostic.fields)
+        return self._filled(self.entry(diagnostic.key).get("help", ""), diagnostic.fields)
 
     def note(self, note: Note) -> str:
-        text = self.vformat(self.lookup("notes", note.key), (), note.fields)
+        text = self._filled(self._in_dialect("notes", note.key), note.fields)
         if note.context:
             return self.term("in-iteration", text=text, where=self.context(note.context))
         return text
@@ -155,3 +173,13 @@ def using_language(language: str) -> Iterator[None]:
         yield
     finally:
         _chosen.pop()
+
+
+@contextmanager
+def using_dialect(suffix: str, respell: Callable[[str, str | None], str]) -> Iterator[None]:
+    """Prefers entries whose keys end in `-suffix`. `respell` gets each template, and each named field."""
+    _dialects.append((suffix, respell))
+    try:
+        yield
+    finally:
+        _dialects.pop()

@@ -149,7 +149,8 @@ def test_a_failure_can_be_drawn_in_the_terminal_and_as_a_still_picture(command, 
     kernel.write_text(racy, encoding="utf-8")
     assert "at fault" not in command(9).out
     assert "X at fault" in command(9, "--timeline", "--report", "race.svg").out
-    assert "race: CUBE may read" in " ".join(ElementTree.parse("race.svg").getroot().itertext())
+    lines = ElementTree.parse("race.svg").getroot().itertext()
+    assert any(line.startswith("race") and ": CUBE may read" in line for line in lines)
 
 
 def test_watch_grades_each_save(kernel, solution):

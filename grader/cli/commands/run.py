@@ -5,9 +5,11 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from grader.cli import native
 from grader.cli.parser import Parser, natural
 from grader.judging.output.reports import write_report, write_trace
 from grader.judging.verdict import FAILED, NOT_JUDGED, PASSED, status_of
@@ -34,6 +36,7 @@ def configure(parser: Parser) -> None:
     parser.add_argument("--launch", type=natural, metavar="N", help="option-launch")
     parser.add_argument("--allow", action="append", metavar="CODE[,CODE]", help="option-allow")
     parser.add_argument("--vendor", action="store_true", help="option-run-vendor")
+    native.add_build_options(parser)
 
 
 class _Record(Observer):
@@ -80,6 +83,12 @@ def run(args: argparse.Namespace) -> int:
     if not words:
         raise fault("usage.run-what")
     _check_exists(words[0], args.module)
+    is_native = not args.module and native.is_native(Path(words[0]))
+    with native.cpp_messages() if is_native else nullcontext():
+        return _run(words, args, is_native)
+
+
+def _run(words: list[str], args: argparse.Namespace, is_native: bool) -> int:
     if args.vendor:
         require_vendor()
     if args.allow:
@@ -88,7 +97,9 @@ def run(args: argparse.Namespace) -> int:
     terminal, record = Terminal(sys.stderr, args.lang), _Record(args.lang, args.launch, args.vendor)
     try:
         with observing(record):
-            status = _execute(words, args.module, record)
+            status = (
+                _execute_native(words, args, record) if is_native else _execute(words, args.module, record)
+            )
     except KeyboardInterrupt:
         _show(record.found, terminal)
         terminal.write()
@@ -121,6 +132,14 @@ def _check_exists(target: str, is_module: bool) -> None:
         raise fault("usage.run-no-script", path=target)
     elif target.lower().endswith(".ipynb"):
         raise fault("usage.run-notebook", path=target)
+
+
+def _execute_native(words: list[str], args: argparse.Namespace, record: _Record) -> int:
+    try:
+        return native.run(words, args)
+    except KernelError as error:
+        record.refused(error.diagnostic)
+        return FAILED
 
 
 def _execute(words: list[str], is_module: bool, record: _Record) -> int:

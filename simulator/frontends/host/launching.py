@@ -79,7 +79,7 @@ def launch(
         warn("race.host-replicas", kernel=program.name, blocks=blocks)
         printed, trace = trace.printed, simulate(blocks=1)  # The races may have hidden other faults.
         trace.printed = printed
-    trace.sources = _sources(_locations_in(program)) | sources_of(trace.diagnostics)
+    trace.sources = sources_at(_locations_in(program)) | sources_of(trace.diagnostics)
     if trace.printed:
         sys.stdout.write("".join(f"{line}\n" for line in printed_lines(program, trace)))
     sys.stdout.flush()
@@ -94,7 +94,7 @@ def launch(
 
 def sources_of(diagnostics: Sequence[Diagnostic]) -> dict[str, str]:
     """Returns the text of each file that these diagnostics quote."""
-    return _sources(at for each in diagnostics for at in (each.location, *(n.location for n in each.notes)))
+    return sources_at(at for each in diagnostics for at in (each.location, *(n.location for n in each.notes)))
 
 
 def _locations_in(program: Program) -> list[Location]:
@@ -104,6 +104,6 @@ def _locations_in(program: Program) -> list[Location]:
     return [op.location for op in ops] + [buffer.location for buffer in program.buffers]
 
 
-def _sources(locations: Iterable[Location]) -> dict[str, str]:
+def sources_at(locations: Iterable[Location]) -> dict[str, str]:
     files = dict.fromkeys(line.file for location in locations for line in location)
     return {file: "".join(linecache.getlines(file)) for file in files}

@@ -33,6 +33,10 @@ class Observer:
     def refused(self, diagnostic: Diagnostic) -> None:
         """A compilation or the arguments of a launch are about to be refused, with an exception."""
 
+    def failed(self, diagnostic: Diagnostic) -> None:
+        """A program in another process had to be stopped, outside any launch."""
+        self.warned(diagnostic)
+
     def launched(self, trace: "Trace") -> None:
         """A launch has ended. If it did not pass, an exception follows."""
         for diagnostic in trace.diagnostics:

@@ -18,21 +18,23 @@ from simulator.trace.write_log import UNWRITTEN, WriteLog
 class GlobalTensor(NamedTuple):
     data: np.ndarray  # flat bytes, changed in place
     blank: bool = False  # it starts unwritten, as an output does
+    slack: int = 0  # its last bytes, which the allocator added; an access to them is only a warning
 
 
-# Tensors that overlap in the host's memory, by rising address: each one's index, offset, size and blankness.
-Group = tuple[tuple[int, int, int, bool], ...]
+# Tensors that overlap in the host's memory, by rising address: each one's index, offset, size, blankness and
+# slack.
+Group = tuple[tuple[int, int, int, bool, int], ...]
 
 
 def groups_of(tensors: Sequence[GlobalTensor]) -> tuple[Group, ...]:
     """Returns how the tensors lie relative to each other. Nothing in it depends on the host's addresses."""
-    groups: list[list[tuple[int, int, int, bool]]] = []
+    groups: list[list[tuple[int, int, int, bool, int]]] = []
     base = reach = 0
     for start, size, index in sorted([(address_of(t.data), len(t.data), i) for i, t in enumerate(tensors)]):
         if not groups or start >= reach:
             groups.append([])
             base = reach = start
-        groups[-1].append((index, start - base, size, tensors[index].blank))
+        groups[-1].append((index, start - base, size, *tensors[index][1:]))
         reach = max(reach, start + size)
     return tuple(sorted(map(tuple, groups), key=min))
 
@@ -54,12 +56,13 @@ class Arguments:
         for group in groups:
             name = f"gm.{buffers[min(group)[0]].name}"
             name += "'" * len(self._memories) * (name in self._memories)
-            memory, whole = Memory(NO_BYTES, NO_BYTES), max(offset + size for _, offset, size, _ in group)
+            memory, whole = Memory(NO_BYTES, NO_BYTES), max(offset + size for _, offset, size, *_ in group)
             memory.name, self._memories[name] = name, (memory, group[0][0])
-            for index, offset, size, blank in group:
+            for index, offset, size, blank, slack in group:
+                size -= slack
                 where = margin + offset, size, whole + 2 * margin, buffers[index].location
                 regions[index] = Region(
-                    Allocation(buffers[index].name, name, "gm", *where, None, not blank), memory, size
+                    Allocation(buffers[index].name, name, "gm", *where, None, not blank), memory, size, slack
                 )
             if declared.read_only.issuperset(index for index, *_ in group):
                 for region in memory.regions:

@@ -81,9 +81,21 @@ class Memory:
 class Region:
     """One buffer in one memory. It may spill padding up to `reserved`, where the next buffer may start."""
 
-    __slots__ = ("allocation", "clean", "history", "memory", "name", "on_chip", "reserved", "start", "stop")
+    __slots__ = (
+        "allocation",
+        "clean",
+        "history",
+        "memory",
+        "name",
+        "on_chip",
+        "reserved",
+        "slack",
+        "start",
+        "stop",
+    )
 
-    def __init__(self, allocation: Allocation, memory: Memory, reserved: int) -> None:
+    def __init__(self, allocation: Allocation, memory: Memory, reserved: int, slack: int = 0) -> None:
+        self.slack = slack  # see `GlobalTensor`
         self.allocation, self.memory, self.name = allocation, memory, allocation.name
         self.start, self.stop = allocation.address, allocation.address + allocation.size
         self.reserved = allocation.address + reserved
@@ -126,6 +138,11 @@ class Region:
 
     def overrun(self, diagnostic: Diagnostic, start: int, stop: int) -> None:
         """Stops the run, unless overruns are allowed and a card would have these addresses."""
+        if start >= self.start and stop <= self.stop + self.slack:
+            self.memory.findings.report(
+                diagnostic._replace(key="out-of-bounds.slack", help=None, severity="warning")
+            )
+            return
         if self.on_chip:
             exists = start >= 0 and stop <= self.allocation.capacity
         else:

@@ -7,7 +7,7 @@ from simulator.errors import fault
 from simulator.isa.code import View
 from simulator.isa.footprint import Footprint, footprint_of
 from simulator.isa.formats import STORAGE, decode, pack_nibbles, unpack_nibbles
-from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, element_offset
+from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, dense_pitch, element_offset, round_up
 from simulator.machine.memory.forms import Window, form_of, matching_windows
 from simulator.machine.memory.operands import Windowed
 from simulator.machine.memory.regions import Region
@@ -126,19 +126,26 @@ class Tile(Windowed):
 class FractalRows(Tile):
     """An mmad's left operand where L0A is zZ: the fractals of 16 rows side by side, then the next 16 rows.
 
-    Memory is read as a list of 32-byte rows. A matrix of one row is a plain vector (GEMV).
+    Memory is read as a list of 32-byte rows. A matrix of one row is a plain vector (GEMV). In "zZ16", K is
+    padded to a multiple of 16 even where a fractal is narrower.
     """
 
     def __init__(
         self, region: Region, view: View, place: tuple[int, ...], shape: tuple[int, int], location: Location
     ) -> None:
         c0, (rows, cols) = c0_of(view.dtype), shape
-        self.fractals = ceil_div(rows, FRACTAL_ROWS), ceil_div(cols, c0), FRACTAL_ROWS if rows > 1 else 1, c0
+        stored = round_up(cols, FRACTAL_ROWS) if view.layout == "zZ16" and rows > 1 else cols
+        self.fractals = (
+            ceil_div(rows, FRACTAL_ROWS),
+            ceil_div(stored, c0),
+            FRACTAL_ROWS if rows > 1 else 1,
+            c0,
+        )
         lines = self.fractals[0] * self.fractals[1] * self.fractals[2]
         super().__init__(
             region, view._replace(layout="RowMajor"), (place[0], 0, 0, c0), (lines, c0), location
         )
-        self.shape, self.pitch = shape, place[3]
+        self.shape, self.pitch = shape, dense_pitch("zZ", view.dtype, rows, stored)
 
     def _lines(self, plane: np.ndarray, shadow: bool = False) -> np.ndarray:
         down, across, height, width = self.fractals

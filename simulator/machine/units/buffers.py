@@ -1,6 +1,7 @@
 """The instructions that place a buffer while the kernel runs, or ask for its address."""
 
 from simulator.diagnostics import Context
+from simulator.errors import fault
 from simulator.machine.core import Core
 from simulator.machine.decoded import Decoded
 
@@ -31,4 +32,17 @@ class AddressOf(Decoded):
         return core.region(buffer, self.attrs["view"], self).start
 
 
-DECODERS = {"reserve": Reserve, "reserve_once": ReserveOnce, "address_of": AddressOf}
+class BufferAt(Decoded):
+    """An address in no buffer belongs to the nearest one below it, whose bounds then refuse it."""
+
+    def issue(self, core: Core, context: Context, address: int) -> int:
+        space = self.attrs["space"]
+        below = [
+            each for each in core.pool.buffers if each.allocation.space == space and each.start <= address
+        ]
+        if not below:
+            raise fault("out-of-bounds.no-buffer", self.location, space=space, address=address)
+        return max(reversed(below), key=lambda each: min(each.stop, address + 1)).number
+
+
+DECODERS = {"buffer_at": BufferAt, "reserve": Reserve, "reserve_once": ReserveOnce, "address_of": AddressOf}

@@ -73,8 +73,8 @@ class Mmad(Work):
             )
 
     def _dense(self, core: Core, role: str, view: View, at: Place, rows: int, cols: int) -> Tile:
-        place = (at[1], 0, 0, dense_pitch(view.layout, view.dtype, rows, cols))
-        kind = FractalRows if view.layout == "zZ" else Tile
+        place = (at[1], 0, 0, dense_pitch(view.layout.removesuffix("16"), view.dtype, rows, cols))
+        kind = FractalRows if view.layout.startswith("zZ") and view.space == "l0a" else Tile
         tile = kind(core.region(at[0], view, self), view, place, (rows, cols), self.location)
         alignment = self.definition.alignment.get(role, self.chip.spaces[view.space].alignment)
         tile.region.require_aligned(tile.address, alignment, view.name, self.location)

@@ -4,20 +4,7 @@ from typing import Any
 
 from simulator.frontends.ascendc.python import compile_time, missing
 from simulator.frontends.ascendc.python.summaries import SUMMARIES, TYPE_SUMMARIES
-from simulator.frontends.ascendc.semantics import (
-    arithmetic,
-    copies,
-    cube,
-    params,
-    queues,
-    reductions,
-    sync,
-    system,
-    tensors,
-    transposes,
-    values,
-    vector,
-)
+from simulator.frontends.ascendc.semantics import params, queues, tensors, values, vocabulary
 from simulator.frontends.ascendc.semantics.enums import ENUMS
 from simulator.frontends.ascendc.semantics.missing import Missing
 from simulator.frontends.missing import module_getattr
@@ -37,12 +24,7 @@ GROUPS: dict[str, dict[str, Any]] = {
     },
     "memory": _named(tensors, "GlobalAddress GlobalTensor LocalTensor LocalTensorAuto LocalMemAllocator")
     | _named(queues, "TPipe TQue TQueBind TBuf get_tpipe_ptr"),
-    "sync": _named(sync, "set_flag wait_flag pipe_barrier cross_core_set_flag cross_core_wait_flag sync_all"),
-    "copies": copies.VOCABULARY,
-    "cube": cube.VOCABULARY,
-    "vector": arithmetic.VOCABULARY | vector.VOCABULARY | transposes.VOCABULARY,
-    "reductions": reductions.VOCABULARY,
-    "system": system.VOCABULARY,
+    **vocabulary.GROUPS,
     "parameters": params.STRUCTURES | {"FixpipeConfig": params.FixpipeConfig},
     "enumerations": ENUMS,
     "unsupported": {name: Missing(f"asc.{name}") for name in missing.NAMES},

@@ -18,15 +18,6 @@ from simulator.frontends.ascendc.semantics.state import WRONG_CORE, KernelState,
 from simulator.frontends.ascendc.semantics.tensors import GlobalAddress
 from simulator.frontends.ascendc.semantics.values import DATA_TYPES, PlainValue
 
-_CORES: dict[Any, tuple[str, ...]] = {
-    **dict.fromkeys(
-        (None, KernelType.AIV_ONLY, KernelType.MIX_AIV_1_0, KernelType.MIX_AIV_HARD_SYNC), ("vector",)
-    ),
-    **dict.fromkeys((KernelType.AIC_ONLY, KernelType.MIX_AIC_1_0, KernelType.MIX_AIC_HARD_SYNC), ("cube",)),
-    KernelType.MIX_AIC_1_2: ("cube", "vector"),
-}
-_ISOLATED = (None, KernelType.AIV_ONLY, KernelType.AIC_ONLY)
-
 
 def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
     at = start_of_wrapped(kernel)
@@ -42,27 +33,26 @@ def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
         raise fault("invalid-kernel.asc-kernel-type", at, got=describe(kind))
     arguments = dict(zip(names, specs, strict=True))
     try:
-        return _stage_on(_CORES[kind], kernel, arguments, at, core_is_guessed=False)
+        return _stage_on(kind, kernel, arguments, at, core_is_guessed=False)
     except KernelError as error:
         if kind is not None or error.diagnostic.key != WRONG_CORE:
             raise
-    return _stage_on(("cube",), kernel, arguments, at, core_is_guessed=True)
+    return _stage_on(KernelType.AIC_ONLY, kernel, arguments, at, core_is_guessed=True)
 
 
 def _stage_on(
-    cores: tuple[str, ...],
+    kind: KernelType | None,
     kernel: JITFunction,
     specs: dict[str, ArgumentSpec],
     at: Location,
     core_is_guessed: bool,
 ) -> Program:
-    state = KernelState(kernel.fn.__name__, cores, kernel.options, core_is_guessed)
-    if state.inserts_sync and cores != ("vector",):
+    state = KernelState(kernel.fn.__name__, kind, kernel.options, core_is_guessed)
+    if state.inserts_sync and state.cores != ("vector",):
         raise fault("unsupported.asc-feature", at, feature="insert_sync + Cube")
-    state.may_sync_cores = kernel.options.get("kernel_type") not in _ISOLATED
     with state.activated():
         arguments = {name: _argument(state, name, spec, at) for name, spec in specs.items()}
-        for core in cores:
+        for core in state.cores:
             state.pipe, state.event_ids = None, {}
             with state.block(core) as body:
                 if core == "vector" and state.auto_sync:
@@ -73,7 +63,7 @@ def _stage_on(
     if state.has_auto_tensors and state.inserts_sync is None:
         kernel = copy.copy(kernel)
         kernel.options = kernel.options | {"insert_sync": True}
-        return _stage_on(cores, kernel, specs, at, core_is_guessed)
+        return _stage_on(kind, kernel, specs, at, core_is_guessed)
     return state.finish()
 
 
@@ -82,7 +72,11 @@ def _argument(state: KernelState, name: str, spec: Any, at: Location) -> Any:
         return spec.build([_argument(state, name, member, at) for member in spec.members])
     if not isinstance(spec, TensorSpec | ScalarSpec):
         return spec.value
-    if spec.dtype not in DATA_TYPES or (isinstance(spec, TensorSpec) and spec.dtype == "i1"):
+    if (
+        spec.dtype not in DATA_TYPES
+        or spec.dtype == "bf16"
+        or (isinstance(spec, TensorSpec) and spec.dtype == "i1")
+    ):
         raise fault("invalid-kernel.asc-no-such-type", at, name=spec.dtype)
     if isinstance(spec, ScalarSpec):
         return PlainValue(state.launch_value(spec.dtype))

@@ -23,7 +23,7 @@ from simulator.isa.layouts import FRACTAL_ROWS
 from simulator.isa.modes import PAD_FIRST, PAD_JUNK, PAD_VALUE
 
 _UNCONVERTED_ROUTES = ("gm>ub", "ub>gm", "ub>ub", "gm>l1", "l1>gm")
-_QUANTISED = {"NoQuant": None, "F322F16": ("f32", "f16")}
+_QUANTISED = {"NoQuant": None, "F322F16": ("f32", "f16"), "F322BF16": ("f32", "bf16")}
 
 
 def _by_count(dst: BaseTensor, src: BaseTensor, count: Integer) -> None:

@@ -91,6 +91,7 @@ def _load_3d(dst: LocalTensor, src: LocalTensor, params: p.LoadData3DParamsV2) -
     )
     height = [q.l1_h, top, bottom, filter_h, q.stride_h, q.dilation_filter_h]
     width = [q.l1_w, left, right, filter_w, q.stride_w, q.dilation_filter_w]
+    unsupported_if(f"{_3D}(en_small_k)", getattr(q, "en_small_k", False))
     _check_window(q, c0, height, width)
     pad_too_wide = not isinstance(q.pad_value, Scalar) and q.pad_value not in range(p.SHORT + 1)
     caveat("invalid-kernel.caveat-narrow", "pad_value", pad_too_wide)
@@ -178,7 +179,7 @@ def _mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: p.Mmad
         "mmad",
         [*dst.at(), *fm.at(), *filter.at(), q.m, q.n, q.k, fresh, flag],
         acc=dst.view("L0Clayout"),
-        lhs=fm.view("zZ"),
+        lhs=fm.view("zZ16" if getattr(q, "k_direction_align", False) else "zZ"),
         rhs=filter.view("nZ"),
         scaled=False,
         hf32="off",

@@ -7,7 +7,7 @@ from simulator.compiler.staging.scalars import Index, as_value
 from simulator.frontends.ascendc.semantics import params as p
 from simulator.frontends.ascendc.semantics.state import check_range, emit, index, refuse, runs_on
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor
-from simulator.frontends.ascendc.semantics.values import DATA_TYPES, Integer, converted
+from simulator.frontends.ascendc.semantics.values import Integer, converted, type_names
 from simulator.isa.constraints import ON_UB
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES
 from simulator.isa.modes import COMPARISONS
@@ -63,7 +63,7 @@ def require_type(function: str, *tensors: LocalTensor, legal: Collection[str] = 
     require_ub(function, *tensors)
     first, legal = tensors[0], legal or ON_UB[function].types
     if first.element not in legal:
-        names = [DATA_TYPES[element].name for element in legal if element in DATA_TYPES]
+        names = type_names(legal)
         raise refuse("element-type", function=function, type=str(first.dtype), types=names)
     for tensor in tensors:
         if tensor.element != first.element:

@@ -37,6 +37,14 @@ class Params(Staged):
                 raise refuse("field-type", owner=owner, name=name, got=describe(value))
         vars(self)["_values"] = values
 
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> "Params":
+        """Takes fields that a C++ compiler has checked. They may be more than pyasc has."""
+        made = cls.__new__(cls)
+        defaults = {name: spec[0] if isinstance(spec, tuple) else spec for name, spec in cls.fields.items()}
+        vars(made)["_values"] = defaults | values
+        return made
+
     def __setattr__(self, name: str, value: Any) -> None:
         raise refuse("field-assignment", owner=type(self).__name__, name=name)
 

@@ -45,6 +45,7 @@ def _pipes(src: Any, dst: Any) -> tuple[str, str]:
 
 class _Storage(Declared, PartlySupported):
     lacking = "init_buf_handle init_start_buf_handle"
+    handle: Any = None
 
     def _declare_queue(
         self, position: Any, depth: int, pipes: tuple[str, str] = ("SCALAR", "SCALAR")
@@ -55,7 +56,15 @@ class _Storage(Declared, PartlySupported):
         self.space, self.pipes = space_of(position), pipes
         self.length: Index | None = None
         attrs = {"space": self.space, "depth": depth, "filler": pipes[0], "user": pipes[1]}
-        self.handle = self.declare("queue_new", [], **attrs) if core_has_memory(self.space) else 0
+        if self.handle is None:
+            self.handle = self.declare("queue_new", [], **attrs) if core_has_memory(self.space) else 0
+
+    def give_memory(self, num: Integer, len: Integer) -> None:
+        check_range("init_buffer", "num", index(num), 1, QUEUE_BUFFERS.value)
+        check_range("init_buffer", "len", index(len), 0, 2**31 - 1)
+        caveat("invalid-kernel.caveat-narrow", "TQueBind", type(self) is TQueBind)
+        self.length = (index(len) + 31) // 32 * 32
+        self._emit_queue_op("init", index(num), index(len))
 
     def _emit_queue_op(self, verb: str, *args: Index, **attrs: Any) -> Index:
         return emit(f"queue_{verb}", [self.handle, *args], **attrs) if core_has_memory(self.space) else 0
@@ -170,6 +179,15 @@ class TBuf(_Storage):
         return self.get(dtype, size).changed(offset=buf_offset)
 
 
+def storage_at(source: Any, target: Any, depth: int, name: str = "", handle: Index | None = None) -> _Storage:
+    """Returns a queue, or for a negative depth a `TBuf`. With no `handle`, it is a new one."""
+    storage = object.__new__(TBuf if depth < 0 else TQueBind)
+    storage.handle = handle
+    type(storage).__init__(storage, *((source,) if depth < 0 else (source, target, depth)))
+    storage.name = name or storage.name
+    return storage
+
+
 class TPipe(Declared, PartlySupported):
     """Gives queues and scratch buffers their memory, with lengths in bytes. A kernel has one."""
 
@@ -182,17 +200,10 @@ class TPipe(Declared, PartlySupported):
         state().pipe = self
 
     def _init_queue(self, que: TQueBind, num: Integer, len: Integer) -> None:
-        self._give_memory(que, num, len)
-
-    def _give_memory(self, que: _Storage, num: Integer, len: Integer) -> None:
-        check_range("init_buffer", "num", index(num), 1, QUEUE_BUFFERS.value)
-        check_range("init_buffer", "len", index(len), 0, 2**31 - 1)
-        caveat("invalid-kernel.caveat-narrow", "TQueBind", type(que) is TQueBind)
-        que.length = (index(len) + 31) // 32 * 32
-        que._emit_queue_op("init", index(num), index(len))
+        que.give_memory(num, len)
 
     def _init_storage(self, buf: TBuf, num: Integer) -> None:
-        self._give_memory(buf, 1, num)
+        buf.give_memory(1, num)
 
     init_buffer = overloaded("init_buffer", _init_queue, _init_storage)
 

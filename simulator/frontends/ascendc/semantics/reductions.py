@@ -72,8 +72,9 @@ def _by_block(name: str) -> Callable[..., None]:
         dst_rep_stride: Integer,
         src_blk_stride: Integer,
         src_rep_stride: Integer,
+        is_set_mask: bool = True,
     ) -> None:
-        extent = mask_extent(name, mask, repeat, [(src_blk_stride, src_rep_stride)])
+        extent = mask_extent(name, mask, repeat, [(src_blk_stride, src_rep_stride)], is_set_mask)
         _fold(name, "block", dst, src, extent, index(dst_rep_stride) * 8, "value")
 
     return overloaded(f"asc.{name}", reduce)

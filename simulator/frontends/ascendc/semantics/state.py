@@ -9,31 +9,67 @@ from simulator.compiler.staging.errors import reject
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Number, Scalar, as_value
 from simulator.errors import KernelError
+from simulator.frontends.ascendc.semantics.enums import KernelType
 from simulator.isa.chips import ATLAS_A2
+from simulator.isa.constraints import CROSS_FLAGS
+from simulator.isa.declarations import CrossFlag
 
 CHIP = ATLAS_A2
 WRONG_CORE = "invalid-kernel.asc-wrong-core"
+CORES: dict[KernelType | None, tuple[str, ...]] = {
+    **dict.fromkeys(
+        (None, KernelType.AIV_ONLY, KernelType.MIX_AIV_1_0, KernelType.MIX_AIV_HARD_SYNC), ("vector",)
+    ),
+    **dict.fromkeys((KernelType.AIC_ONLY, KernelType.MIX_AIC_1_0, KernelType.MIX_AIC_HARD_SYNC), ("cube",)),
+    KernelType.MIX_AIC_1_2: ("cube", "vector"),
+}
 _ACCESSES = ("move", "unfold", "lanewise", "fold", "use_scratch", "mmad", "print_tile")
+_CAVEATS_OF_THE_CHIP = (
+    "misaligned.rounded-down",
+    "invalid-kernel.caveat-kernel-type",
+    "invalid-kernel.caveat-barrier-flag",
+)
 
 
 class KernelState(builder.Builder):
     """All cores run the same code, so the body is staged once for each kind of core."""
 
+    is_pyasc = True
+
     def __init__(
-        self, name: str, cores: tuple[str, ...], options: dict[str, Any], core_is_guessed: bool
+        self, name: str, kind: KernelType | None, options: dict[str, Any], core_is_guessed: bool
     ) -> None:
         super().__init__(name, "asc", CHIP.name)
-        self.cores, self.auto_sync = cores, bool(options.get("auto_sync", True))
+        self.cores, self.auto_sync = CORES[kind], bool(options.get("auto_sync", True))
+        self.may_sync_cores = kind not in (None, KernelType.AIV_ONLY, KernelType.AIC_ONLY)
         self.inserts_sync: bool | None = options.get("insert_sync")  # None leaves it to `LocalTensorAuto`
         self.has_auto_tensors = False
         self.core_is_guessed = core_is_guessed  # no `kernel_type`, but the kernel uses the cube core
-        self.may_sync_cores = True  # False for the kernel types that cannot
         self.pipe: Any = None
         self.events: dict[str, int] = {}  # the first flag of each `HardEvent`
         self.event_ids: dict[str, set[int]] = {}  # those that `alloc_event_id` has handed out
         self.cross_modes: dict[int, int] = {}  # by flag
         self.first_constants: dict[Any, str] = {}  # of each helper
         self.first_types: dict[Any, list[str]] = {}
+
+    def cross_flag(
+        self, function: str, number: Index, mode: int, sets: bool, is_barrier: bool = False
+    ) -> Index:
+        """Returns the flag's index. On this chip only a set gives the mode."""
+        flags = self.cross_flags
+        if not flags:
+            flags += [CrossFlag(f"flag {each}", 2) for each in range(CROSS_FLAGS.value)]
+        low, high = (number, number) if isinstance(number, int) else number.ir_value().range
+        for each in range(max(low, 0), min(high + 1, len(flags))) if sets else ():
+            if self.cross_modes.setdefault(each, mode) != mode:
+                raise unsupported(f"{function}(mode_id={self.cross_modes[each]} | {mode})")
+            caveat(
+                "invalid-kernel.caveat-barrier-flag",
+                str(each),
+                low == high and flags[each].is_barrier and not is_barrier,
+            )
+            flags[each] = CrossFlag(function, mode, True) if is_barrier else flags[each]._replace(mode=mode)
+        return number
 
     def before_access(self) -> None:
         """With `insert_sync`, emits a full barrier. pyasc's flags allow more overlap than this does."""
@@ -110,7 +146,7 @@ def check_range(
 
 
 def caveat(key: str, name: str, when: Any = True) -> None:
-    if isinstance(when, Scalar) or when:
+    if (isinstance(when, Scalar) or when) and (state().is_pyasc or key in _CAVEATS_OF_THE_CHIP):
         emit("caveat", [when], key=key, name=name)
 
 

@@ -14,14 +14,12 @@ from simulator.frontends.ascendc.semantics.state import (
     refuse,
     runs_on,
     state,
-    unsupported,
     unsupported_if,
 )
 from simulator.frontends.ascendc.semantics.values import Integer
 from simulator.isa.constraints import CROSS_FLAGS, EVENT_IDS
-from simulator.isa.declarations import CrossFlag, Flag
+from simulator.isa.declarations import Flag
 
-_EVENT_IDS, _CROSS_FLAGS = EVENT_IDS.value, CROSS_FLAGS.value
 # The flags that `sync_all` uses: among cores of one kind, and from each kind to the other.
 _SYNC_ALL_FLAGS = {"cube": 11, "vector": 14}
 _SYNC_ALL_HANDOVERS = {"vector": 12, "cube": 13}
@@ -43,14 +41,19 @@ def _pipe_name(name: str) -> str:
     return _PIPE_NAMES.get(name, name)
 
 
+def flags_of(event: Any) -> list[Flag]:
+    pipes = [_pipe_name(part) for part in event.name.split("_")]
+    return [Flag(f"{event.name}[{number}]", *pipes) for number in range(EVENT_IDS.value)]
+
+
 def _flag(op: str, event: Any, event_id: Integer) -> None:
     kernel, pipes = state(), [_pipe_name(part) for part in event.name.split("_")]
     if kernel.inserts_sync or not _core_has_pipes(op, event.name, pipes):  # pyasc drops them
         return
-    check_range(op, "event_id", index(event_id), 0, _EVENT_IDS - 1)
+    check_range(op, "event_id", index(event_id), 0, EVENT_IDS.value - 1)
     if event.name not in kernel.events:
         kernel.events[event.name] = len(kernel.flags)
-        kernel.flags += [Flag(f"{event.name}[{number}]", *pipes) for number in range(_EVENT_IDS)]
+        kernel.flags += flags_of(event)
     emit(op, [kernel.events[event.name] + index(event_id)])
 
 
@@ -73,19 +76,9 @@ def pipe_barrier(pipe: PipeID) -> None:
         emit("barrier", pipe=name)
 
 
-def _cross_flag(function: str, flag_id: Integer, mode: int | None) -> Index:
-    """Returns the flag's index. On this chip only a set gives the mode, so a wait passes None."""
-    kernel, number = state(), index(flag_id)
-    check_range(function, "flag_id", number, 0, _CROSS_FLAGS - 1)
-    if not kernel.cross_flags:
-        kernel.cross_flags += [CrossFlag(f"flag {each}", 2) for each in range(_CROSS_FLAGS)]
-    low, high = (number, number) if isinstance(number, int) else number.ir_value().range
-    for each in range(max(low, 0), min(high + 1, _CROSS_FLAGS)) if mode is not None else ():
-        assert mode is not None
-        if kernel.cross_modes.setdefault(each, mode) != mode:
-            raise unsupported(f"{function}(mode_id={kernel.cross_modes[each]} | {mode})")
-        kernel.cross_flags[each] = kernel.cross_flags[each]._replace(mode=mode)
-    return number
+def _cross_flag(function: str, flag_id: Integer, mode: int, sets: bool) -> Index:
+    check_range(function, "flag_id", index(flag_id), 0, CROSS_FLAGS.value - 1)
+    return state().cross_flag(function, index(flag_id), mode, sets)
 
 
 @type_checked
@@ -95,19 +88,16 @@ def cross_core_set_flag(flag_id: Integer, mode_id: int, pipe: PipeID) -> None:
     if name == "SCALAR":
         raise refuse("scalar-pipe", function="cross_core_set_flag")
     if _core_has_pipes("cross_core_set_flag", pipe.name, [name]) and mode_id in (0, 1, 2):
-        kernel, number = state(), index(flag_id)
-        caveat("invalid-kernel.caveat-kernel-type", "cross_core_set_flag", not kernel.may_sync_cores)
-        taken = isinstance(number, int) and any(
-            flag.is_barrier for flag in kernel.cross_flags[number : number + 1]
-        )
-        caveat("invalid-kernel.caveat-barrier-flag", str(number), taken)
-        emit("cross_set", [_cross_flag("cross_core_set_flag", flag_id, mode_id)], pipe=name, peer=None)
+        caveat("invalid-kernel.caveat-kernel-type", "cross_core_set_flag", not state().may_sync_cores)
+        emit("cross_set", [_cross_flag("cross_core_set_flag", flag_id, mode_id, True)], pipe=name, peer=None)
 
 
 @type_checked
 def cross_core_wait_flag(flag_id: Integer, mode_id: int, pipe: PipeID) -> None:
     """On Atlas A2 the scalar unit waits, whatever pipe is named, so nothing more is issued."""
-    emit("cross_wait", [_cross_flag("cross_core_wait_flag", flag_id, None)], pipe="SCALAR", peer=None)
+    emit(
+        "cross_wait", [_cross_flag("cross_core_wait_flag", flag_id, mode_id, False)], pipe="SCALAR", peer=None
+    )
 
 
 def sync_all(
@@ -135,10 +125,15 @@ def sync_all(
         steps = [("cross_wait", _SYNC_ALL_HANDOVERS["vector"], 2), ("cross_set", _SYNC_ALL_FLAGS[place], 0)]
         steps += [("cross_wait", _SYNC_ALL_FLAGS[place], 0), ("cross_set", _SYNC_ALL_HANDOVERS["cube"], 2)]
     for op, flag, mode in steps:
-        _cross_flag("sync_all", flag, mode)
-        kernel.cross_flags[flag] = CrossFlag("sync_all", mode, is_barrier=True)
-        emit(op, [flag], pipe="MTE3" if op == "cross_set" else "SCALAR", peer=None)
+        number = kernel.cross_flag("sync_all", flag, mode, sets=True, is_barrier=True)
+        emit(op, [number], pipe="MTE3" if op == "cross_set" else "SCALAR", peer=None)
 
 
 def _vector_cores() -> Index:
     return index(Scalar(state().compute("block_num", [], "i32"))) * len(state().cores)
+
+
+VOCABULARY = {
+    function.__name__: function
+    for function in (set_flag, wait_flag, pipe_barrier, cross_core_set_flag, cross_core_wait_flag, sync_all)
+}

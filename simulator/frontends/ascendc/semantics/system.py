@@ -9,13 +9,13 @@ from simulator.frontends.ascendc.semantics.overloads import overloaded, type_che
 from simulator.frontends.ascendc.semantics.state import CHIP, emit, index, refuse, runs_on, state, unsupported
 from simulator.frontends.ascendc.semantics.tensors import BaseTensor, GlobalTensor
 from simulator.frontends.ascendc.semantics.values import (
-    DATA_TYPES,
     DataType,
     Integer,
     Numeric,
     PlainValue,
     plain_value,
     short_name,
+    type_names,
 )
 from simulator.isa.dtypes import BLOCK_BYTES
 from simulator.isa.modes import ATOMIC_TYPES, ATOMICS
@@ -46,7 +46,7 @@ def _configure(**settings: Any) -> None:
         emit("configure", [as_value(value, "u64")], setting=setting)
 
 
-def set_vector_mask(*masks: Any, dtype: DataType, mode: Any) -> None:
+def set_vector_mask(*masks: Any, dtype: DataType | None, mode: Any) -> None:
     if len(masks) not in (1, 2) or not all(isinstance(mask, Integer) for mask in masks):
         raise refuse("fields", owner="set_vector_mask", names=["mask_high", "mask_low", "dtype", "mode"])
     if len(masks) == 2 or mode == MaskMode.COUNTER:
@@ -61,7 +61,7 @@ def set_vector_mask(*masks: Any, dtype: DataType, mode: Any) -> None:
 @type_checked
 def set_atomic_type(dtype: DataType) -> None:
     if (element := short_name(dtype)) not in ATOMIC_TYPES:
-        names = [DATA_TYPES[each].name for each in ATOMIC_TYPES if each in DATA_TYPES]
+        names = type_names(ATOMIC_TYPES)
         raise refuse("element-type", function="set_atomic_type", type=str(dtype), types=names)
     _configure(atomic_type=ATOMIC_TYPES.index(element))
 
@@ -81,6 +81,10 @@ def _flush(entire_type: CacheLine, dst: GlobalTensor, dcci_dst: DcciDst = DcciDs
 
 def _flush_to(entire_type: CacheLine, dcci_dst: DcciDst, dst: GlobalTensor) -> None:
     _flush(entire_type, dst, dcci_dst)
+
+
+def set_saturation_flag(on: bool) -> None:
+    _configure(saturate=on)
 
 
 def init_soc_state() -> None:

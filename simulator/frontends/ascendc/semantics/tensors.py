@@ -286,6 +286,17 @@ class LocalTensor(BaseTensor):
         raise unsupported("LocalTensor(index)")
 
 
+def tensor_at(position: Any, address: Index, dtype: DataType) -> LocalTensor:
+    """Returns the tensor that starts at an address of a memory, in the buffer that lies there."""
+    tensor = LocalTensor(dtype).changed(
+        name="*pointer", position=position, space=space_of(position), buffer=0
+    )
+    if not core_has_memory(tensor.space):
+        return tensor
+    buffer = emit("buffer_at", [address], space=tensor.space)
+    return tensor.changed(buffer=buffer, offset=address - emit("address_of", [buffer], view=tensor.view()))
+
+
 class LocalTensorAuto(LocalTensor):
     """A tensor in UB whose memory and synchronisation the compiler arranges."""
 

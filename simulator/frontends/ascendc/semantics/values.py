@@ -1,6 +1,7 @@
 """Element types and run-time numbers."""
 
 import re
+from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,7 +16,7 @@ __all__ = ["DataType", "KnownTypes", "PlainValue"]
 
 class DataType:
     def __init__(self, name: str) -> None:
-        match = re.fullmatch(r"(int|uint|float)(\d+)", name)
+        match = re.fullmatch(r"(int|uint|b?float)(\d+)", name)
         self.name, self._kind = name, match[1] if match else ""
         self.bitwidth = int(match[2]) if match else None
 
@@ -38,7 +39,7 @@ class DataType:
         return self.is_signed() or self.is_unsigned()
 
     def is_float(self) -> bool:
-        return self._kind == "float"
+        return self._kind.endswith("float")
 
     def is_numeric(self) -> bool:
         return bool(self._kind)
@@ -59,10 +60,11 @@ DATA_TYPES = {
         for bits in (8, 16, 32, 64)
     },
     **{"i1": DataType("int1"), "f16": DataType("float16"), "f32": DataType("float32")},
+    "bf16": DataType("bfloat16"),  # only in C++
 }
 _SHORT_NAMES = {dtype: short for short, dtype in DATA_TYPES.items()}
 TYPE_NAMES = {
-    **{dtype.name: dtype for short, dtype in DATA_TYPES.items() if short != "i1"},
+    **{dtype.name: dtype for short, dtype in DATA_TYPES.items() if short not in ("i1", "bf16")},
     **{"half": DATA_TYPES["f16"], "float_": DATA_TYPES["f32"], "int_": DATA_TYPES["i32"]},
     **{"float64": DataType("float64"), "double": DataType("float64"), "void": DataType("void")},
 }
@@ -78,6 +80,15 @@ def short_name(dtype: DataType) -> str:
             unsupported("asc.float64") if dtype.name == "float64" else refuse("no-such-type", name=dtype.name)
         )
     return _SHORT_NAMES[dtype]
+
+
+def type_names(elements: Iterable[str]) -> list[str]:
+    """Returns the names of those types that the kernel's language has."""
+    return [
+        DATA_TYPES[each].name
+        for each in elements
+        if each in DATA_TYPES and not (each == "bf16" and state().is_pyasc)
+    ]
 
 
 class _TypeName(str):
@@ -110,6 +121,9 @@ class PlainValue(Scalar):
 
     def signature(self) -> str:
         return DATA_TYPES[self.dtype].name
+
+    def element_type(self) -> DataType:
+        return DATA_TYPES[self.dtype]
 
     def __pos__(self) -> "PlainValue":
         return self

@@ -35,6 +35,7 @@ _CASTS = {
     **dict.fromkeys(("i8>f16", "u8>f16", "i16>f32", "f16>f32", "i32>i16", "i32>i64", "i64>i32"), _EXACT),
     **dict.fromkeys(("i16>f16", "f16>i8", "f16>u8", "i32>f32", "f32>f16"), _EXACT + _ROUNDED),
     **dict.fromkeys(("f16>i16", "f16>i32", "f32>i16", "f32>i32", "f32>f32", "f32>i64", "i64>f32"), _ROUNDED),
+    **{"bf16>f32": _EXACT, "bf16>i32": _ROUNDED, "f32>bf16": _ROUNDED},
 }
 
 

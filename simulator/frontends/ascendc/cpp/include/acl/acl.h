@@ -1,0 +1,73 @@
+// The host's runtime. Every launch and copy has ended when it returns, so streams and events order nothing.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "dojo/launch.h"
+
+using aclError = int;
+using aclrtStream = void*;
+using aclrtContext = void*;
+using aclrtEvent = void*;
+using aclFloat16 = uint16_t;
+
+constexpr aclError ACL_SUCCESS = 0, ACL_ERROR_NONE = 0, ACL_ERROR_INVALID_PARAM = 100000,
+                   ACL_ERROR_FAILURE = 500000;
+
+enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
+enum aclrtMemcpyKind {
+    ACL_MEMCPY_HOST_TO_HOST,
+    ACL_MEMCPY_HOST_TO_DEVICE,
+    ACL_MEMCPY_DEVICE_TO_HOST,
+    ACL_MEMCPY_DEVICE_TO_DEVICE,
+    ACL_MEMCPY_DEFAULT
+};
+enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
+enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
+
+aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy policy, DOJO_HERE);
+aclError aclrtFree(void* pointer, DOJO_HERE);
+aclError aclrtMallocHost(void** pointer, size_t bytes);
+aclError aclrtFreeHost(void* pointer);
+aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind, DOJO_HERE);
+aclError aclrtMemset(void* dst, size_t room, int32_t value, size_t bytes, DOJO_HERE);
+inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind,
+                                 aclrtStream, DOJO_HERE) {
+    return aclrtMemcpy(dst, room, src, bytes, kind, here);
+}
+inline aclError aclrtMemsetAsync(void* dst, size_t room, int32_t value, size_t bytes, aclrtStream,
+                                 DOJO_HERE) {
+    return aclrtMemset(dst, room, value, bytes, here);
+}
+
+aclError aclrtCreateStream(aclrtStream* stream);
+inline aclError aclrtCreateContext(aclrtContext* context, int32_t) { return aclrtCreateStream(context); }
+inline aclError aclInit(const char*) { return ACL_SUCCESS; }
+inline aclError aclFinalize() { return ACL_SUCCESS; }
+inline aclError aclrtSetDevice(int32_t) { return ACL_SUCCESS; }
+inline aclError aclrtResetDevice(int32_t) { return ACL_SUCCESS; }
+inline aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
+inline aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
+inline aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
+inline aclError aclrtSynchronizeStream(aclrtStream) { return ACL_SUCCESS; }
+inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return ACL_SUCCESS; }
+inline aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
+inline aclError aclrtGetDeviceCount(uint32_t* count) { return *count = 1, ACL_SUCCESS; }
+inline aclError aclrtGetRunMode(aclrtRunMode* mode) { return *mode = ACL_HOST, ACL_SUCCESS; }
+inline aclError aclrtGetLastError(aclrtLastErrLevel) { return ACL_SUCCESS; }
+inline const char* aclGetRecentErrMsg() { return nullptr; }
+inline const char* aclrtGetSocName() { return "Ascend910B1"; }
+
+// An event holds the estimated time of all launches before it.
+aclError aclrtCreateEvent(aclrtEvent* event);
+aclError aclrtDestroyEvent(aclrtEvent event);
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
+aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent end);
+inline aclError aclrtSynchronizeEvent(aclrtEvent) { return ACL_SUCCESS; }
+inline aclError aclrtStreamWaitEvent(aclrtStream, aclrtEvent) { return ACL_SUCCESS; }
+
+inline float aclFloat16ToFloat(aclFloat16 bits) { return __builtin_bit_cast(_Float16, bits); }
+inline aclFloat16 aclFloatToFloat16(float value) {
+    return __builtin_bit_cast(aclFloat16, static_cast<_Float16>(value));
+}

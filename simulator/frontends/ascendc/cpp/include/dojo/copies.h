@@ -1,0 +1,86 @@
+// DataCopy and DataCopyPad.
+#pragma once
+
+#include "dojo/tensors.h"
+
+namespace AscendC {
+
+#define FIELDS(F) \
+    F(uint16_t, blockCount, 1) F(uint16_t, blockLen, 0) F(uint16_t, srcStride, 0) F(uint16_t, dstStride, 0)
+struct DataCopyParams {
+    DOJO_FIELDS(DataCopyParams, FIELDS, DOJO_NO_FIELDS)
+};
+#undef FIELDS
+
+#define FIELDS(F)              \
+    F(uint16_t, blockCount, 1) \
+    F(uint32_t, blockLen, 0) F(uint32_t, srcStride, 0) F(uint32_t, dstStride, 0) F(uint32_t, rsv, 0)
+struct DataCopyExtParams {
+    DOJO_FIELDS(DataCopyExtParams, FIELDS, DOJO_NO_FIELDS)
+};
+#undef FIELDS
+
+#define FIELDS(F) \
+    F(bool, isPad, false) F(uint8_t, leftPadding, 0) F(uint8_t, rightPadding, 0) F(T, paddingValue, 0)
+template <class T>
+struct DataCopyPadExtParams {
+    DOJO_FIELDS(DataCopyPadExtParams, FIELDS, DOJO_NO_FIELDS)
+};
+struct DataCopyPadParams {
+    using T = uint64_t;
+    DOJO_FIELDS(DataCopyPadParams, FIELDS, DOJO_NO_FIELDS)
+};
+#undef FIELDS
+
+#define FIELDS(F)                                                                            \
+    F(uint16_t, ndNum, 0)                                                                    \
+    F(uint16_t, nValue, 0) F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 0)          \
+        F(uint16_t, srcDValue, 0) F(uint16_t, dstNzC0Stride, 0) F(uint16_t, dstNzNStride, 0) \
+            F(uint16_t, dstNzMatrixStride, 0)
+struct Nd2NzParams {
+    DOJO_FIELDS(Nd2NzParams, FIELDS, DOJO_NO_FIELDS)
+};
+#undef FIELDS
+
+#define FIELDS(F)                                                                   \
+    F(uint16_t, ndNum, 1)                                                           \
+    F(uint16_t, nValue, 0) F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 1) \
+        F(uint16_t, srcNStride, 0) F(uint16_t, dstDStride, 0) F(uint16_t, dstNdMatrixStride, 1)
+struct Nz2NdParamsFull {
+    DOJO_FIELDS(Nz2NdParamsFull, FIELDS, DOJO_NO_FIELDS)
+};
+#undef FIELDS
+
+#define DOJO_COPY(Name, Target, Source, Extent)                                              \
+    template <class T>                                                                       \
+    void Name(const Target<T>& dst, const Source<T>& src, const Extent& extent, DOJO_HERE) { \
+        dojo::call(#Name, here, dst, src, extent);                                           \
+    }
+DOJO_COPY(DataCopy, LocalTensor, GlobalTensor, uint32_t)
+DOJO_COPY(DataCopy, GlobalTensor, LocalTensor, uint32_t)
+DOJO_COPY(DataCopy, LocalTensor, LocalTensor, uint32_t)
+DOJO_COPY(DataCopy, LocalTensor, GlobalTensor, DataCopyParams)
+DOJO_COPY(DataCopy, GlobalTensor, LocalTensor, DataCopyParams)
+DOJO_COPY(DataCopy, LocalTensor, LocalTensor, DataCopyParams)
+DOJO_COPY(DataCopy, LocalTensor, GlobalTensor, Nd2NzParams)
+DOJO_COPY(DataCopy, LocalTensor, LocalTensor, Nd2NzParams)
+DOJO_COPY(DataCopy, GlobalTensor, LocalTensor, Nz2NdParamsFull)
+DOJO_COPY(DataCopyPad, GlobalTensor, LocalTensor, DataCopyParams)
+DOJO_COPY(DataCopyPad, GlobalTensor, LocalTensor, DataCopyExtParams)
+#undef DOJO_COPY
+
+template <class T>
+void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
+                 const DataCopyPadExtParams<T>& padding, DOJO_HERE) {
+    dojo::call("DataCopyPad", here, dst, src, params, padding);
+}
+// This structure holds the bits of the padding's value.
+template <class T>
+void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
+                 const DataCopyPadParams& padding, DOJO_HERE) {
+    DataCopyPadExtParams<T> typed(padding.isPad, padding.leftPadding, padding.rightPadding, 0);
+    __builtin_memcpy(&typed.paddingValue, &padding.paddingValue, sizeof(T));
+    dojo::call("DataCopyPad", here, dst, src, params, typed);
+}
+
+}  // namespace AscendC

@@ -1,0 +1,25 @@
+// What the headers remember about the core that is running.
+#pragma once
+
+#include "dojo/enums.h"
+
+namespace AscendC {
+class TPipe;
+}
+
+namespace dojo {
+
+struct CoreState {
+    int32_t sub_block = 0, vectors_per_block = 1;
+    AscendC::TPipe* pipe = nullptr;
+    bool had_pipe = false;
+    Here owed_barrier{nullptr, 0};  // of a TPipe that has ended; it matters only if another call follows
+    uint8_t event_ids[static_cast<int>(AscendC::HardEvent::MAX)] = {};  // a bit for each that is taken
+    int32_t unanswered_sets[2][16] = {};                                // by mode 0 or 1, and cross-core flag
+    uint8_t* workspace = nullptr;
+    bool saturates = false;
+};
+
+CoreState& core();
+
+}  // namespace dojo

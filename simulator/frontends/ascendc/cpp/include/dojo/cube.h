@@ -1,0 +1,137 @@
+// Loads into L0A and L0B, the mmad, and Fixpipe.
+#pragma once
+
+#include "dojo/tensors.h"
+
+namespace AscendC {
+
+#define FIELDS(F)                                                                                  \
+    F(uint16_t, startIndex, 0)                                                                     \
+    F(uint8_t, repeatTimes, 0) F(uint16_t, srcStride, 0) F(uint8_t, sid, 0) F(uint16_t, dstGap, 0) \
+        F(bool, ifTranspose, false) F(uint8_t, addrMode, 0)
+struct LoadData2DParams {
+    DOJO_FIELDS(LoadData2DParams, FIELDS, DOJO_NO_FIELDS)
+};
+using LoadData2dParams = LoadData2DParams;
+#undef FIELDS
+
+#define FIELDS(F)                                                                                          \
+    F(uint16_t, startIndex, 0)                                                                             \
+    F(uint8_t, repeatTimes, 0) F(uint16_t, srcStride, 0) F(uint16_t, dstGap, 0) F(uint16_t, dstFracGap, 0) \
+        F(uint8_t, addrMode, 0)
+struct LoadData2dTransposeParams {
+    DOJO_FIELDS(LoadData2dTransposeParams, FIELDS, DOJO_NO_FIELDS)
+    constexpr LoadData2dTransposeParams(uint16_t start, uint8_t repeats, uint16_t stride, uint16_t gap,
+                                        uint16_t fractalGap)
+        : LoadData2dTransposeParams(start, repeats, stride, gap, fractalGap, 0) {}
+};
+#undef FIELDS
+
+// Left, right, top and bottom.
+struct PadList {
+    uint8_t sides[PAD_SIZE] = {};
+    constexpr PadList() {}
+    constexpr PadList(const uint8_t* given) : sides{given[0], given[1], given[2], given[3]} {}
+    constexpr uint8_t& operator[](int side) { return sides[side]; }
+    constexpr operator const uint8_t*() const { return sides; }
+    void send() const { dojo::put(sides); }
+};
+
+#define FIELDS(F)                                                                                           \
+    F(PadList, padList, {})                                                                                 \
+    F(uint16_t, l1H, 0) F(uint16_t, l1W, 0) F(uint16_t, channelSize, 0) F(uint16_t, kExtension, 0)          \
+        F(uint16_t, mExtension, 0) F(uint16_t, kStartPt, 0) F(uint16_t, mStartPt, 0) F(uint8_t, strideW, 1) \
+            F(uint8_t, strideH, 1) F(uint8_t, filterW, 1) F(uint8_t, filterH, 1)                            \
+                F(uint8_t, dilationFilterW, 1) F(uint8_t, dilationFilterH, 1) F(bool, enTranspose, false)   \
+                    F(bool, enSmallK, false) F(T, padValue, 0)
+#define MORE(F) F(bool, filterSizeW, false) F(bool, filterSizeH, false) F(bool, fMatrixCtrl, false)
+template <class T>
+struct LoadData3DParamsV2 {
+    DOJO_FIELDS(LoadData3DParamsV2, FIELDS, MORE)
+};
+#undef FIELDS
+#undef MORE
+
+#define FIELDS(F) \
+    F(uint16_t, repeatTimes, 0) F(uint16_t, blockNum, 0) F(uint16_t, dstGap, 0) F(T, initValue, 0)
+template <class T>
+struct InitConstValueParams {
+    DOJO_FIELDS(InitConstValueParams, FIELDS, DOJO_NO_FIELDS)
+};
+#undef FIELDS
+
+#define FIELDS(F)                                                                             \
+    F(uint16_t, m, 0)                                                                         \
+    F(uint16_t, n, 0) F(uint16_t, k, 0) F(uint8_t, unitFlag, 0) F(bool, cmatrixSource, false) \
+        F(bool, cmatrixInitVal, true)
+#define MORE(F) F(bool, isBias, false) F(bool, kDirectionAlign, false) F(bool, disableGemv, false)
+struct MmadParams {
+    DOJO_FIELDS(MmadParams, FIELDS, MORE)
+    constexpr MmadParams(uint16_t m, uint16_t n, uint16_t k, bool adds, int32_t, bool, bool, bool)
+        : m(m), n(n), k(k), isBias(adds) {}
+};
+#undef FIELDS
+#undef MORE
+
+#define FIELDS(F)                                                                                    \
+    F(uint16_t, nSize, 0)                                                                            \
+    F(uint16_t, mSize, 0) F(uint16_t, srcStride, 0) F(uint32_t, dstStride, 0) F(bool, reluEn, false) \
+        F(QuantMode_t, quantPre, NoQuant) F(uint64_t, deqScalar, 0) F(uint16_t, ndNum, 1)            \
+            F(uint16_t, srcNdStride, 0) F(uint16_t, dstNdStride, 0) F(uint8_t, unitFlag, 0)
+#define MORE(F) F(bool, isChannelSplit, false)
+struct FixpipeParamsV220 {
+    DOJO_FIELDS(FixpipeParamsV220, FIELDS, MORE)
+    constexpr FixpipeParamsV220(uint16_t n, uint16_t m, uint16_t srcStride, uint32_t dstStride, bool relu)
+        : nSize(n), mSize(m), srcStride(srcStride), dstStride(dstStride), reluEn(relu) {}
+};
+#undef FIELDS
+#undef MORE
+
+struct FixpipeConfig {
+    CO2Layout format;
+    bool isToUB = false;
+};
+inline constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ}, CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR},
+    CFG_COLUMN_MAJOR{CO2Layout::COLUMN_MAJOR};
+
+template <class T, template <class> class Source>
+void LoadData(const LocalTensor<T>& dst, const Source<T>& src, const LoadData2DParams& params, DOJO_HERE) {
+    dojo::call("LoadData", here, dst, src, params);
+}
+template <class T>
+void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<T>& params,
+              DOJO_HERE) {
+    dojo::call("LoadData", here, dst, src, params);
+}
+template <class T>
+void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                           const LoadData2dTransposeParams& params, DOJO_HERE) {
+    dojo::call("LoadDataWithTranspose", here, dst, src, params);
+}
+template <class T>
+void InitConstValue(const LocalTensor<T>& dst, const InitConstValueParams<T>& params, DOJO_HERE) {
+    dojo::call("InitConstValue", here, dst, params);
+}
+template <class T>
+void Fill(const LocalTensor<T>& dst, const InitConstValueParams<T>& params, DOJO_HERE) {
+    InitConstValue(dst, params, here);
+}
+
+template <class T, class U, class S>
+void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right,
+          MmadParams params, DOJO_HERE) {
+    params.cmatrixInitVal &= !params.isBias;
+    dojo::call("Mmad", here, dst, left, right, params);
+}
+
+template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR, template <class> class Target>
+void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const FixpipeParamsV220& params, DOJO_HERE) {
+    dojo::call("Fixpipe", here, dst, src, params, config.format);
+}
+
+// The order in which the Cube takes its fractals changes no result.
+inline void SetMMLayoutTransform(bool) {}
+inline void SetMMRowMajor() {}
+inline void SetMMColumnMajor() {}
+
+}  // namespace AscendC

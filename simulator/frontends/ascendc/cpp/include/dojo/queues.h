@@ -1,0 +1,187 @@
+// TPipe, which hands out memory, and the queues that pass buffers from pipe to pipe.
+#pragma once
+
+#include "dojo/core.h"
+#include "dojo/tensors.h"
+
+namespace dojo {
+
+using AscendC::TPosition;
+
+// A queue, or with a depth of -1 a TBuf. The simulator learns of it at its first use.
+class Storage {
+  public:
+    constexpr Storage(TPosition source, TPosition target, int32_t depth)
+        : source_(source), target_(target), depth_(depth) {}
+
+    Storage& declared(Here here) {
+        if (!handle_) handle_ = make("TQueBind", here, source_, target_, Fixed{depth_});
+        return *this;
+    }
+    void set_length(uint32_t bytes) { bytes_ = (bytes + 31) / 32 * 32, first_buffer_ = 0; }
+    void send() const {
+        open_list("queue", "");
+        put_fixed(static_cast<int64_t>(source_));
+        put_fixed(static_cast<int64_t>(target_));
+        put_fixed(depth_);
+        put_word(handle_);
+        close_list();
+    }
+
+  protected:
+    template <class T>
+    AscendC::LocalTensor<T> tensor(int32_t buffer) const {
+        return AscendC::LocalTensor<T>::Of(target_ == TPosition::GM ? source_ : target_, buffer, bytes_);
+    }
+
+    TPosition source_, target_;
+    int32_t depth_, handle_ = 0, first_buffer_ = 0;
+    uint32_t bytes_ = 0;
+};
+
+}  // namespace dojo
+
+namespace AscendC {
+
+template <TPosition source, TPosition target, int32_t depth, auto mask = 0>
+class TQueBind : public dojo::Storage {
+  public:
+    constexpr TQueBind() : Storage(source, target, depth) {}
+
+    template <class T>
+    LocalTensor<T> AllocTensor(DOJO_HERE) {
+        return tensor<T>(dojo::make(".AllocTensor", here, declared(here), dojo::Type<T>()));
+    }
+    template <class T>
+    bool EnQue(const LocalTensor<T>& filled, DOJO_HERE) {
+        dojo::call(".EnQue", here, declared(here), filled);
+        return true;
+    }
+    template <TPosition from, TPosition to, class T>
+    bool EnQue(const LocalTensor<T>& filled, DOJO_HERE) {
+        dojo::call(".EnQue", here, declared(here), filled, from, to);
+        return true;
+    }
+    template <class T>
+    LocalTensor<T> DeQue(DOJO_HERE) {
+        return tensor<T>(dojo::make(".DeQue", here, declared(here), dojo::Type<T>()));
+    }
+    template <TPosition from, TPosition to, class T>
+    LocalTensor<T> DeQue(DOJO_HERE) {
+        return tensor<T>(dojo::make(".DeQue", here, declared(here), dojo::Type<T>(), from, to));
+    }
+    template <class T>
+    void FreeTensor(const LocalTensor<T>& used, DOJO_HERE) {
+        dojo::call(".FreeTensor", here, declared(here), used);
+    }
+    void FreeAllEvent(DOJO_HERE) { dojo::call(".FreeAllEvent", here, declared(here)); }
+    int32_t GetTensorCountInQue(DOJO_HERE) {
+        return dojo::ask<int32_t>(".GetTensorCountInQue", here, declared(here));
+    }
+    bool HasTensorInQue(DOJO_HERE) { return GetTensorCountInQue(here) > 0; }
+    bool VacantInQue(DOJO_HERE) { return GetTensorCountInQue(here) < depth; }
+    bool HasIdleBuffer(DOJO_HERE) { return dojo::ask<bool>(".HasIdleBuffer", here, declared(here)); }
+};
+
+constexpr TPosition SourceOfQueue(TPosition position) {
+    if (position == TPosition::A2) return TPosition::A1;
+    if (position == TPosition::B2) return TPosition::B1;
+    if (position == TPosition::C2) return TPosition::C1;
+    bool leaves = position == TPosition::CO1 || position == TPosition::VECOUT;
+    return leaves || position == TPosition::VECCALC ? position : TPosition::GM;
+}
+constexpr TPosition TargetOfQueue(TPosition position) {
+    return position == TPosition::CO1 || position == TPosition::VECOUT ? TPosition::GM : position;
+}
+
+template <TPosition position, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<SourceOfQueue(position), TargetOfQueue(position), depth, mask> {};
+
+template <TPosition position = TPosition::LCM>
+class TBuf : public dojo::Storage {
+  public:
+    constexpr TBuf() : Storage(position, position, -1) {}
+
+    template <class T>
+    LocalTensor<T> Get(DOJO_HERE) {
+        if (!first_buffer_) first_buffer_ = dojo::make(".Get", here, declared(here), dojo::Type<T>());
+        return tensor<T>(first_buffer_);
+    }
+    template <class T>
+    LocalTensor<T> Get(uint32_t count, DOJO_HERE) {
+        return GetWithOffset<T>(count, 0, here);
+    }
+    template <class T>
+    LocalTensor<T> GetWithOffset(uint32_t count, uint32_t bytes, DOJO_HERE) {
+        LocalTensor<T> part = Get<uint8_t>(here)[bytes].template ReinterpretCast<T>();
+        part.SetSize(count);
+        return part;
+    }
+    template <class T>
+    LocalTensor<T> AllocTensor(DOJO_HERE) {
+        return Get<T>(here);
+    }
+    template <class T>
+    void FreeTensor(const LocalTensor<T>&) {}
+};
+
+class TPipe {
+  public:
+    TPipe(DOJO_HERE) : made_(here) { Init(here); }
+    ~TPipe() {
+        if (dojo::core().pipe == this) Destroy(made_);
+    }
+    void Init(DOJO_HERE) {
+        dojo::CoreState& core = dojo::core();
+        if (core.pipe && core.pipe != this) dojo::stop("invalid-kernel.asc-second-pipe", "", here);
+        if (core.had_pipe) Reset(here);
+        core.pipe = this, core.had_pipe = true;
+    }
+    void Destroy(DOJO_HERE) { dojo::core().owed_barrier = here, dojo::core().pipe = nullptr; }
+    void Reset(DOJO_HERE) {
+        for (uint8_t& taken : dojo::core().event_ids) taken = 0;
+        dojo::call("Reset", here);
+    }
+    bool InitBuffer(dojo::Storage& queue, uint8_t count, uint32_t bytes, DOJO_HERE) {
+        queue.set_length(bytes);
+        dojo::call("InitBuffer", here, queue.declared(here), count, bytes);
+        return true;
+    }
+    template <TPosition position>
+    bool InitBuffer(TBuf<position>& buffer, uint32_t bytes, DOJO_HERE) {
+        return InitBuffer(buffer, 1, bytes, here);
+    }
+    TEventID FetchEventID(HardEvent event, DOJO_HERE) {
+        uint8_t taken = dojo::core().event_ids[static_cast<int>(event)];
+        if (taken == 0xFF) dojo::stop("invalid-kernel.cpp-event-ids", "", here);
+        return __builtin_ctz(~taken);
+    }
+    template <HardEvent event>
+    TEventID FetchEventID(DOJO_HERE) {
+        return FetchEventID(event, here);
+    }
+    template <HardEvent event>
+    TEventID AllocEventID(DOJO_HERE) {
+        TEventID id = FetchEventID(event, here);
+        dojo::core().event_ids[static_cast<int>(event)] |= 1 << id;
+        return id;
+    }
+    template <HardEvent event>
+    void ReleaseEventID(TEventID id) {
+        dojo::core().event_ids[static_cast<int>(event)] &= ~(1 << id);
+    }
+
+  private:
+    dojo::Here made_;
+};
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr(DOJO_HERE) {
+    if (!dojo::core().pipe) dojo::stop("invalid-kernel.asc-no-pipe", "", here);
+    return dojo::core().pipe;
+}
+
+namespace AscendC {
+using ::GetTPipePtr;
+}

@@ -1,0 +1,53 @@
+// Flags and barriers, within a core and between cores.
+#pragma once
+
+#include "dojo/core.h"
+#include "dojo/tensors.h"
+
+namespace AscendC {
+
+template <HardEvent event>
+void SetFlag(int32_t id, DOJO_HERE) {
+    dojo::call("SetFlag", here, event, id);
+}
+template <HardEvent event>
+void WaitFlag(int32_t id, DOJO_HERE) {
+    dojo::call("WaitFlag", here, event, id);
+}
+template <pipe_t pipe>
+void PipeBarrier(DOJO_HERE) {
+    dojo::call("PipeBarrier", here, pipe);
+}
+
+template <uint8_t mode, pipe_t pipe>
+void CrossCoreSetFlag(uint16_t flag, DOJO_HERE) {
+    if (mode < 2 && flag < 16) ++dojo::core().unanswered_sets[mode][flag];
+    dojo::call("CrossCoreSetFlag", here, flag, dojo::Fixed{mode}, pipe);
+}
+// The chip ignores a wait's mode. In modes 0 and 1, a core waits for a flag that it has set itself.
+template <uint8_t = 0, pipe_t pipe = PIPE_S>
+void CrossCoreWaitFlag(uint16_t flag, DOJO_HERE) {
+    int mode = 0;
+    while (mode < 2 && !(flag < 16 && dojo::core().unanswered_sets[mode][flag])) ++mode;
+    if (mode < 2) --dojo::core().unanswered_sets[mode][flag];
+    dojo::call("CrossCoreWaitFlag", here, flag, dojo::Fixed{mode}, pipe);
+}
+
+template <bool isAIVOnly = true>
+void SyncAll(DOJO_HERE) {
+    dojo::call("SyncAll", here, dojo::Nothing(), dojo::Nothing(), 0, isAIVOnly);
+}
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
+             int32_t usedCores = 0, DOJO_HERE) {
+    dojo::call("SyncAll", here, gmWorkspace, ubWorkspace, usedCores, isAIVOnly);
+}
+
+template <class T, CacheLine lines, DcciDst memory = DcciDst::CACHELINE_ALL>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, DOJO_HERE) {
+    dojo::call("DataCacheCleanAndInvalid", here, tensor, lines, memory);
+}
+
+}  // namespace AscendC
+
+inline void pipe_barrier(pipe_t pipe, DOJO_HERE) { dojo::call("PipeBarrier", here, pipe); }

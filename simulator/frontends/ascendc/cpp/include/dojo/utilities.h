@@ -1,0 +1,33 @@
+// Arithmetic on sizes, and the type traits that kernels use in place of the standard library's.
+#pragma once
+
+#include "dojo/enums.h"
+
+namespace AscendC {
+
+template <class T, class U>
+using IsSameType = std::is_same<T, U>;
+template <bool condition, class T, class U>
+using Conditional = std::conditional<condition, T, U>;
+
+template <class T, class U, class = std::enable_if_t<std::is_integral_v<T> && std::is_integral_v<U>>>
+constexpr auto DivCeil(T number, U divisor) {
+    return divisor ? (number + divisor - 1) / divisor : 0;
+}
+template <class T, class U, class = std::enable_if_t<std::is_integral_v<T> && std::is_integral_v<U>>>
+constexpr auto Ceil(T number, U divisor) {
+    return DivCeil(number, divisor);
+}
+constexpr int32_t CeilDivision(int32_t number, int32_t divisor) { return DivCeil(number, divisor); }
+constexpr uint32_t AlignUp(uint32_t number, uint32_t multiple) {
+    return DivCeil(number, multiple) * multiple;
+}
+
+inline float ToFloat(bfloat16_t value) { return static_cast<float>(value); }
+inline bfloat16_t ToBfloat16(float value) { return static_cast<bfloat16_t>(value); }
+
+namespace Std {
+using namespace ::std;
+}
+
+}  // namespace AscendC

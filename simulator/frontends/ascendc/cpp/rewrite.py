@@ -1,0 +1,114 @@
+"""Turns preprocessed Ascend C into plain C++. Every line keeps its number."""
+
+import json
+import re
+
+from simulator.frontends.ascendc.cpp.toolchain import is_learners
+
+# The compiler erases these once they have been read here.
+MARKS = (
+    *("__global__", "__vector__", "__cube__", "__kfc_workspace__"),
+    *("__mix__(...)", "KERNEL_TASK_TYPE_DEFAULT(...)"),
+)
+_LINE_MARK = re.compile(r'^# \d+ "(.*)".*$', re.MULTILINE)
+_LITERAL = re.compile(
+    r""" "(?:\\.|[^"\\\n])*" | (?<!\w)'(?:\\.|[^'\\\n])+' | ^\#.*$ """, re.VERBOSE | re.MULTILINE
+)
+_CLOSERS = {"(": ")", "{": "}", ">": "<"}
+_TYPES = {"vector": "AIV_ONLY", "cube": "AIC_ONLY", "1,2": "MIX_AIC_1_2", "1,1": "MIX_AIC_1_1"}
+_TYPES |= {"0,1": "MIX_AIV_1_0", "1,0": "MIX_AIC_1_0"}
+_USES_CUBE = re.compile(
+    r"\b(Mmad\w*|Matmul\w*|LoadData\w*|Fixpipe|(TPosition|QuePosition)::(A|B|CO)[12]|Hardware::L\w+)\b"
+)
+_USES_VECTOR = re.compile(r"\b(VECIN|VECOUT|VECCALC|Hardware::UB|TBuf<>|REGIST_MATMUL_OBJ|RegisterMatmul)")
+# What lets one block wait for another. Only then must all blocks run side by side.
+_JOINS_BLOCKS = re.compile(
+    r"\b(SyncAll|IB(Set|Wait)|\w+PreBlock|\w+DCache|DataCacheClean\w+|volatile)\b|CrossCoreSetFlag\s*<\s*(?!(0x0?)?2\b)"
+)
+
+
+def rewritten(text: str) -> str:
+    files = _LINE_MARK.split(text)  # the text before the first mark, then each file's name and a piece of it
+    own = "".join(piece for file, piece in zip(files[1::2], files[2::2], strict=True) if is_learners(file))
+    starts = [found.start() for found in re.finditer(r"__global__|<<<", text)]
+    if not starts:
+        return text
+    # Only the code from the first use on needs looking at, and most of the text is the standard library's.
+    begin = text.rfind("\n\n", 0, max(starts[0] - 4096, 0)) + 1
+    head, tail = text[:begin], text[begin:]
+    code = _LITERAL.sub(lambda found: " " * len(found[0]), tail)
+    edits = [*_launches(code), *_kernels(code, _LITERAL.sub(" ", own))]
+    for start, stop, new in sorted(edits, reverse=True):
+        tail = tail[:start] + new + tail[stop:]
+    return head + tail
+
+
+def _partner(code: str, position: int) -> int:
+    """Returns the position of the bracket that matches this one, or -1. For `>` it looks backwards."""
+    opener, step, depth = code[position], -1 if code[position] == ">" else 1, 0
+    while 0 <= position < len(code):
+        depth += (code[position] == opener) - (code[position] == _CLOSERS[opener])
+        if not depth:
+            return position
+        position += step
+    return -1
+
+
+def _launches(code: str) -> list[tuple[int, int, str]]:
+    edits = []
+    for found in re.finditer(r"<<<([^;{}]*?)>>>(?=\s*\()", code):
+        end = len(code[: found.start()].rstrip())
+        end = _partner(code, end - 1) if code[end - 1] == ">" else end
+        callee = re.search(r"(::\s*)?(\w+\s*::\s*)*\w+\s*$", code[max(end - 400, 0) : max(end, 0)])
+        if callee and not callee[0].strip().endswith("operator"):
+            start = end - len(callee[0])
+            edits.append((start, start, "::dojo::launch(::dojo::Here(), [&](auto&... dojo_arguments) { "))
+            edits.append((found.start(), found.start(1), "(dojo_arguments...); }, "))
+            edits.append((found.end(1), found.end(), ")"))
+    return edits
+
+
+def _kernels(code: str, own: str) -> list[tuple[int, int, str]]:
+    edits = []
+    for found in re.finditer(r"\b__global__\b[^;{}]*?\bvoid\s+(?:__\w+__\s+)*(\w+)\s*\(", code):
+        close = _partner(code, found.end() - 1)
+        if not (brace := re.compile(r"\s*\{").match(code, close + 1)):
+            continue  # a declaration
+        qualifiers = code[max(code.rfind(each, 0, found.start()) for each in ";{}") + 1 : found.end()]
+        parameters = _parameters(code[found.end() : close])
+        description = {
+            "name": found[1],
+            "parameters": list(parameters),
+            "type": _kernel_type(qualifiers, code[brace.end() : _partner(code, brace.end() - 1)], own),
+            "joins_blocks": bool(_JOINS_BLOCKS.search(own)),
+        }
+        start = f" if (!::dojo::enter({json.dumps(json.dumps(description))})) return;"
+        for name, text in parameters.items():
+            if "*" in text and ("__kfc_workspace__" in text or name.lower() == "workspace"):
+                start += f" ::dojo::set_system_workspace({name});"
+        edits.append((brace.end(), brace.end(), start))
+    return edits
+
+
+def _parameters(text: str) -> dict[str, str]:
+    """Returns the declaration of each, by its name."""
+    while (flatter := re.sub(r"<[^<>]*>|\([^()]*\)", "", text)) != text:
+        text = flatter
+    names = [re.findall(r"\w+", part.partition("=")[0]) for part in text.split(",")]
+    return {
+        words[-1] if len(words) > 1 and not part.strip().endswith("*") else f"argument {position + 1}": part
+        for position, (words, part) in enumerate(zip(names, text.split(","), strict=True))
+    }
+
+
+def _kernel_type(qualifiers: str, body: str, own: str) -> str:
+    """A kernel that declares no type gets the cores that its file uses."""
+    declaration = re.compile(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*KERNEL_TYPE_(\w+)")
+    marked = re.search(r"__(vector|cube)__|__mix__\s*\(([^)]*)\)", qualifiers)
+    if marked:
+        return _TYPES.get(marked[1] or re.sub(r"\s", "", marked[2]), marked[0])
+    if declared := declaration.search(body) or declaration.search(own):
+        return declared[1]
+    if _USES_CUBE.search(own):
+        return "MIX_AIC_1_2" if _USES_VECTOR.search(own) else "MIX_AIC_1_0"
+    return "MIX_AIV_1_0"

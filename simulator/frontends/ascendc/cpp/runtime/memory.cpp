@@ -1,0 +1,123 @@
+// Addresses for device memory. The simulator holds the bytes, so only a checked message can change them.
+#include <sys/mman.h>
+
+#include <map>
+
+#include "dojo/tensors.h"
+#include "runtime.h"
+
+namespace dojo {
+namespace {
+
+constexpr size_t kWindowBytes = size_t{1} << 37, kGap = 16 << 20, kOnChipBytes = 2 << 20, kPositions = 16;
+
+struct Allocation {
+    int64_t number;
+    size_t bytes;
+    bool host_may_touch;  // Its window holds the bytes between launches.
+};
+
+// Static objects of the program may allocate before ours are constructed.
+std::map<uint8_t*, Allocation>& allocations() {
+    static auto* all = new std::map<uint8_t*, Allocation>;
+    return *all;
+}
+
+uint8_t* window() {
+    static void* start =
+        mmap(nullptr, kWindowBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return static_cast<uint8_t*>(start);
+}
+
+size_t used = kPositions * kOnChipBytes + kGap;
+int64_t count = 0;
+
+void transfer(Message kind, const void* device, const void* host, size_t bytes, Here here) {
+    Location at = locate(device);
+    std::string head =
+        fields(here, std::to_string(at.allocation), std::to_string(at.offset) + ' ' + std::to_string(bytes));
+    send(kind, head.data(), head.size(), host, host ? bytes : 0);
+}
+
+void let_host_touch(uint8_t* start, size_t bytes) { mprotect(start, bytes + 1, PROT_READ | PROT_WRITE); }
+
+}  // namespace
+
+uint8_t* window_start = nullptr;
+size_t window_size = 0;  // 0 between launches, so that the hooks on raw accesses return at once
+
+bool in_window(const void* address) {
+    return size_t(static_cast<const uint8_t*>(address) - window()) < kWindowBytes;
+}
+
+// An address in the gap between two allocations belongs to the nearer one.
+Location locate(const void* address) {
+    auto* at = static_cast<uint8_t*>(const_cast<void*>(address));
+    auto after = allocations().upper_bound(at + kGap / 2);
+    if (!in_window(at) || after == allocations().begin()) return {-1, 0};
+    auto& [start, allocation] = *--after;
+    if (at > start + allocation.bytes + kGap / 2) return {-1, 0};
+    return {allocation.number, at - start};
+}
+
+OnChip locate_on_chip(const void* address) {
+    size_t offset = static_cast<const uint8_t*>(address) - window();
+    if (offset >= kPositions * kOnChipBytes) return {-1, 0};
+    return {int32_t(offset / kOnChipBytes), int64_t(offset % kOnChipBytes)};
+}
+
+uint8_t* window_of(AscendC::TPosition position, int64_t address) {
+    return window() + static_cast<size_t>(position) * kOnChipBytes + address;
+}
+
+void* allocate(size_t bytes, bool host_may_touch, Here here) {
+    if (allocations().empty()) used = kPositions * kOnChipBytes + kGap;
+    if (window() == MAP_FAILED || bytes > kWindowBytes / 16 || used + bytes + 2 * kGap > kWindowBytes) {
+        stop("limit-exceeded.cpp-memory", std::to_string(bytes).c_str(), here);
+    }
+    uint8_t* start = window() + used;
+    used += (bytes / kGap + 2) * kGap;
+    allocations()[start] = {count, bytes, host_may_touch};
+    if (host_may_touch) let_host_touch(start, bytes);
+    std::string head = fields(here, std::to_string(count++), std::to_string(bytes));
+    send(Message::Allocate, head.data(), head.size());
+    return start;
+}
+
+void release(void* address, Here here) {
+    auto found = allocations().find(static_cast<uint8_t*>(address));
+    if (found == allocations().end()) stop("invalid-kernel.cpp-free", "", here);
+    std::string head = fields(here, std::to_string(found->second.number));
+    send(Message::Free, head.data(), head.size());
+    madvise(address, found->second.bytes, MADV_DONTNEED);
+    allocations().erase(found);
+}
+
+void write_device(void* device, const void* host, size_t bytes, Here here) {
+    transfer(Message::Write, device, host, bytes, here);
+}
+
+void read_device(void* host, const void* device, size_t bytes, Here here) {
+    transfer(Message::Read, device, nullptr, bytes, here);
+    receive(host, bytes);
+}
+
+void open_window() {
+    mprotect(window(), kWindowBytes, PROT_READ | PROT_WRITE);
+    window_start = window(), window_size = kWindowBytes;
+    for (auto& [start, allocation] : allocations()) {
+        if (allocation.host_may_touch) write_device(start, start, allocation.bytes, Here());
+    }
+}
+
+void close_window() {
+    window_size = 0;
+    mprotect(window(), kWindowBytes, PROT_NONE);
+    for (auto& [start, allocation] : allocations()) {
+        if (!allocation.host_may_touch) continue;
+        let_host_touch(start, allocation.bytes);
+        read_device(start, start, allocation.bytes, Here());
+    }
+}
+
+}  // namespace dojo

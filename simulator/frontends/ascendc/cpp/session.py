@@ -1,0 +1,126 @@
+"""Runs a command, and serves as the device of every Ascend C program that it starts."""
+
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from simulator.errors import KernelError, fault
+from simulator.frontends.ascendc.cpp import sources
+from simulator.frontends.ascendc.cpp.build import GREETING
+from simulator.frontends.ascendc.cpp.channel import SOCKET_VARIABLE, Channel, Ended, Kind, Message, refusal_in
+from simulator.frontends.ascendc.cpp.device import Device
+from simulator.frontends.ascendc.cpp.launches import Launcher
+from simulator.frontends.ascendc.cpp.lines import Lines
+from simulator.frontends.ascendc.semantics.state import CHIP
+from simulator.frontends.host.observer import current
+
+__all__ = ["run_command"]
+
+_VERSION = b"1"
+_SECONDS_BETWEEN_LOOKS = 0.01
+
+
+class _Program:
+    def __init__(self, connection: socket.socket) -> None:
+        self.channel, self.device = Channel(connection), Device()
+        self.launcher: Launcher | None = None
+
+    def serve(self) -> bool:
+        """Answers the messages that have arrived. Returns False once the program has ended, or must end."""
+        try:
+            while self._answer(self.channel.receive()):
+                if not self.channel.has_unread():
+                    return True
+        except KernelError as error:
+            current().failed(error.diagnostic)
+        except Ended:
+            pass
+        return False
+
+    def _answer(self, message: Message) -> bool:
+        channel, device = self.channel, self.device
+        if message.kind == Kind.REFUSED:
+            found = refusal_in(message)
+            for line in found.location:
+                sources.remember(line.file)
+            raise KernelError(found)
+        if self.launcher is None:
+            executable = Path(os.fsdecode(channel.take(message.body_size)))
+            if message.head != GREETING + _VERSION:
+                raise fault("usage.cpp-other-version", path=str(executable))
+            self.launcher = Launcher(channel, device, Lines(executable))
+        elif message.kind == Kind.STOP:
+            raise self.launcher.stop_of(message)
+        elif message.kind == Kind.LAUNCH:
+            current().launched(trace := self.launcher.launch(message))
+            if not trace.passed:
+                return False
+            channel.give_turn(-1, False, 0, 0, round((trace.cycles or 0) / CHIP.clock_ghz))
+        else:
+            line, number, sizes = message.fields()
+            sources.remember(line.file)
+            numbers = [int(number), *map(int, sizes.split())]
+            if message.kind == Kind.ALLOCATE:
+                device.allocate(numbers[0], numbers[1], line)
+            elif message.kind == Kind.FREE:
+                del device.allocations[numbers[0]]
+            elif message.kind == Kind.WRITE:
+                device.write(numbers[0], numbers[1], channel.take(message.body_size), line)
+            else:
+                channel.send(device.bytes_at(numbers[0], numbers[1], numbers[2], line).data)
+        return True
+
+
+def run_command(command: Sequence[str], environment: Mapping[str, str] = {}, shown_as: str = "") -> int:
+    """Returns its status. Launches and faults go to the current observer. No process is left behind.
+
+    `shown_as` is what the program finds in `argv[0]`.
+    """
+    sys.stdout.flush()
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := f"{folder}/device")  # A socket's path must be short.
+        listener.listen()
+        process = subprocess.Popen(
+            [shown_as or command[0], *command[1:]],
+            executable=command[0],
+            env={**os.environ, **environment, SOCKET_VARIABLE: address},
+            start_new_session=True,
+        )
+        try:
+            _serve(listener, process)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+    if process.returncode < 0:
+        current().failed(
+            fault("invalid-kernel.cpp-signal", text=signal.Signals(-process.returncode).name).diagnostic
+        )
+    return process.returncode if process.returncode >= 0 else 1
+
+
+def _serve(listener: socket.socket, process: subprocess.Popen[bytes]) -> None:
+    programs: dict[socket.socket, _Program] = {}
+    try:
+        while True:
+            ended = process.poll() is not None
+            ready = select.select([listener, *programs], [], [], 0 if ended else _SECONDS_BETWEEN_LOOKS)[0]
+            if ended and not ready:
+                return
+            for each in ready:
+                if each is listener:
+                    connection = listener.accept()[0]
+                    programs[connection] = _Program(connection)
+                elif not programs[each].serve():
+                    programs.pop(each)
+                    each.close()  # The program ends when it sees this.
+    finally:
+        for each in programs:
+            each.close()

@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+# `grade run` has set the environment already.
