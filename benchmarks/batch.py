@@ -58,6 +58,12 @@ def alone(path: Path) -> dict:
     return json.loads(subprocess.run(command, cwd=path, env=environment, capture_output=True).stdout)
 
 
+def outcome(verdict: dict) -> list:
+    """Leaves out the blame, since only a kernel that is graded alone has its TODOs swapped."""
+    faults = [(each["code"], each["message"], each["case"]) for each in verdict["diagnostics"]]
+    return [*(verdict[key] for key in ("passed", "status", "seed", "cycles", "cases")), faults]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=1000)
@@ -86,7 +92,7 @@ def main() -> int:
         sample = results[: args.compare]
         with ThreadPoolExecutor(2) as threads:
             verdicts = threads.map(alone, (cohort / result["id"] for result in sample))
-            differing = [r["id"] for r, v in zip(sample, verdicts, strict=True) if not v.items() <= r.items()]
+            differing = [r["id"] for r, v in zip(sample, verdicts, strict=True) if outcome(v) != outcome(r)]
         print(f"Of {len(sample)} graded one at a time, {len(differing)} differ", *differing)
     return int(rate < LEAST_RATE or late > MOST_GROWTH * early or bool(differing))
 

@@ -95,7 +95,7 @@ class Worker:
         self.settings, self.root, self.store = settings, Path(settings.root), Store(Path(settings.out))
         self.sandbox = Sandbox(map(Path, settings.hidden))
         launch = self.sandbox.launch if settings.sandboxed else unsandboxed_launch
-        self.options = Options(settings.language, lambda dialect: ChildStager(dialect, launch))
+        self.options = Options(settings.language, lambda dialect: ChildStager(dialect, launch), swaps=False)
 
     def close(self) -> None:
         self.sandbox.close()

@@ -9,10 +9,11 @@ from grader.course.todos import Todo, block_at, body_of, find_todos, given_code,
 from grader.judging.case_runner import CaseRunner
 from grader.judging.empty_tiles import OF_MISSING_DATA, is_empty_tile
 from grader.judging.hangs import without_hang
+from grader.judging.swaps import Swaps
 from grader.judging.verdict import TodoState
 from grader.runners.replies import Refusal
 from simulator.compiler.ir.program import Program
-from simulator.diagnostics import Diagnostic, Line, Location, Note
+from simulator.diagnostics import NO_VERDICT, Diagnostic, Line, Location, Note
 from simulator.machine import Limits
 
 Failure = tuple[CaseRunner, Program] | Refusal | None
@@ -65,6 +66,7 @@ def blame(
     diagnostics: list[Diagnostic],
     limits: Limits,
     checkpoints: bool,
+    swaps: Swaps | None,
 ) -> tuple[list[TodoState], list[Diagnostic]]:
     """Returns the TODOs' states, and the diagnostics with open TODOs in place of their consequences."""
     skeleton = challenge.skeleton().text
@@ -92,9 +94,18 @@ def blame(
                 right -= {todo.number for todo in fences.filled if fences.holds(todo, location)}
     if not fences.open and right == set(numbers):
         right = set()  # The kernel fails, so at least one checkpoint has missed a mistake.
+    culprit = None
+    if swaps and intact and not fences.open and not any(d.code in NO_VERDICT for d in diagnostics):
+        likeliest_first = sorted(numbers, key=lambda number: (number not in wrong, number in right))
+        if (culprit := swaps.culprit(likeliest_first, wrong)) is not None:
+            wrong = {culprit}
+            if not (divergence and divergence.todo == culprit):
+                divergence = None
     diagnostics = [fences.with_renamings(d) if d.key in _OF_MEMORY else d for d in diagnostics]
     if divergence:
         diagnostics = _pointing_at(divergence, diagnostics, bool(fences.open) and intact)
+    if culprit is not None and diagnostics:
+        diagnostics[0] = fences.with_cause(diagnostics[0], culprit)
 
     states = dict.fromkeys(right, "right") | dict.fromkeys(wrong, "wrong")
     states |= {todo.number: "open" for todo in fences.open}
@@ -143,6 +154,16 @@ class _Todos:
             if line < last
         ]
         return diagnostic._replace(notes=(*notes, *diagnostic.notes))
+
+    def with_cause(self, diagnostic: Diagnostic, number: int) -> Diagnostic:
+        """Names the TODO that causes a fault which shows outside it."""
+        todo = next(todo for todo in self.filled if todo.number == number)
+        places = (diagnostic.location, *(note.location for note in diagnostic.notes))
+        if any(self.holds(todo, place) for place in places):
+            return diagnostic
+        return diagnostic._replace(
+            notes=(*diagnostic.notes, Note("caused-by-todo", {"number": number}, self.start(todo)))
+        )
 
     def is_to_blame(self, todo: Todo, diagnostic: Diagnostic, right: set[int]) -> bool:
         """Says whether a fault at one of a TODO's lines can have come from no other TODO."""

@@ -1,6 +1,7 @@
 """Draws a case's inputs from the seed, and runs a program on them."""
 
 import zlib
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,6 +65,10 @@ class CaseRunner:
             return to_values(placement.unpack(memory[index].data), tensor.dtype)
 
         return Run(trace, program, self.data, outputs, result), [tensor.data for tensor in memory]
+
+    @cached_property
+    def expected(self) -> Any:
+        return self.case.reference(self.data)
 
     def shaped(self, arrays: Any, tensor: Tensor, source: str) -> np.ndarray:
         """Returns a tensor's entry in what `inputs` or `reference` gave, in the tensor's own shape."""

@@ -10,9 +10,9 @@ from grader.course.submission import read_submission
 from grader.judging.options import Options
 from grader.judging.verdict import Verdict
 from grader.messages import catalogue
+from grader.runners.kernels import request
 from grader.runners.limits import MAX_PRINTED_BYTES
 from grader.runners.stagers import Stager
-from simulator.compiler.ir.arguments import spec_to_data
 from simulator.diagnostics import Diagnostic
 from simulator.errors import KernelError
 from simulator.frontends.host.blas import one_blas_thread
@@ -89,9 +89,7 @@ def diagnostic_for(error: Exception, challenge: Challenge | None = None) -> Diag
 def _request(stager: Stager, challenge: Challenge, submission: Submission) -> list[list["Case"]]:
     """Asks for each distinct kernel once, and returns the cases that share each."""
     compilations = challenge.compilations()
-    kernels = [[name, list(map(spec_to_data, cases[0].specs()))] for name, cases in compilations]
-    source = {"text": submission.text, "file": submission.file, "folder": str(submission.folder or "")}
-    stager.send({"dialect": challenge.dialect, **source, "kernels": kernels})
+    stager.send(request(challenge, submission, [cases[0] for _, cases in compilations]))
     return [cases for _, cases in compilations]
 
 

@@ -12,3 +12,4 @@ class Options(NamedTuple):
     stager: Callable[[str], Stager] = ChildStager  # from the dialect
     case_seconds: float | None = CASE_CPU_SECONDS
     checkpoints: bool = True  # They cost a second run of each case that fails.
+    swaps: bool = True  # They run parts of the solution in the same process as the submission.

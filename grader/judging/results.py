@@ -36,7 +36,7 @@ def mismatches(
 class Results:
     def __init__(self, runner: CaseRunner, trace: Trace, memory: list[np.ndarray]) -> None:
         self.runner, self.trace, self.memory = runner, trace, memory
-        self.expected = runner.case.reference(runner.data)
+        self.expected = runner.expected
 
     def all_right(self) -> bool:
         return not any(self.faults(None))

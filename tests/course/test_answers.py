@@ -164,7 +164,7 @@ ONE_PIECE_TOO_MANY = (
 @pytest.mark.parametrize(
     ("number", "changes", "wrong"),
     [
-        (3, {1: "return count // size + 1", 3: "total = total * 2.0"}, []),
+        (3, {1: "return count // size + 1", 3: "total = total * 2.0"}, [3]),
         (1, {2: "z_part.store(x_part.load() + 1.0)", 3: ONE_PIECE_TOO_MANY}, [2]),
     ],
 )
@@ -192,7 +192,4 @@ def test_a_copy_written_as_an_assignment_is_pointed_out_and_gets_the_first_hint(
     (note,) = verdict.to_json()["diagnostics"][0]["related"]
     assert text.split("\n")[note["line"] - 1].strip() == "ub_x = gm_x"
     assert "moves no data" in note["message"]
-    suspects = [
-        topic.name for topic in topics(verdict, verdict.challenge.hints("en")) if topic.kind == "suspect"
-    ]
-    assert suspects[0] == 1
+    assert topics(verdict, verdict.challenge.hints("en"))[0].key == "todo.1"

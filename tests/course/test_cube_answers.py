@@ -106,17 +106,17 @@ def checklist(number, edits, done=None):
 
 
 @pytest.mark.parametrize(
-    ("number", "edits", "done", "right"),
+    ("number", "edits", "done", "right", "wrong"),
     [
-        (7, {}, 3, [1, 2]),
-        (7, {"0b11 if step == steps - 1 else 0b10": "0b10"}, None, [1, 2]),
-        (7, {", unit_flag=unit_flag": ""}, None, [1, 2]),
-        (7, {r"\(k \+ K_STEP - 1\)": "(k + K_STEP)"}, None, [2]),
-        (4, {r"tla.set_flag\(free\[1\]\)": ""}, None, [1]),
+        (7, {}, 3, [1, 2], []),
+        (7, {"0b11 if step == steps - 1 else 0b10": "0b10"}, None, [1, 2], [3]),
+        (7, {", unit_flag=unit_flag": ""}, None, [1, 2], [3]),
+        (7, {r"\(k \+ K_STEP - 1\)": "(k + K_STEP)"}, None, [2], [1]),
+        (4, {r"tla.set_flag\(free\[1\]\)": ""}, None, [1], [2]),
     ],
 )
-def test_a_hang_leaves_the_todos_ticked_that_have_no_part_in_it(number, edits, done, right):
-    assert checklist(number, edits, done) == (right, [])
+def test_a_hang_leaves_the_todos_ticked_that_have_no_part_in_it(number, edits, done, right, wrong):
+    assert checklist(number, edits, done) == (right, wrong)
 
 
 NEAR_MISSES = {
