@@ -24,6 +24,7 @@ __all__ = [
     "Tolerance",
     "Workspace",
     "Write",
+    "any_size",
 ]
 
 Reference = Callable[[Data], Mapping[str, np.ndarray]]
@@ -138,6 +139,15 @@ class Case:
 
     def specs(self) -> list[ArgumentSpec]:
         return [argument.spec() for argument in self.arguments]
+
+
+def any_size(rng: "np.random.Generator", most: int, *units: int, least: int = 1) -> int:
+    """Draws a size for a random case. Half of them lie at a multiple of one of the units, or next to it."""
+    size = int(rng.integers(least, most + 1))
+    if units and rng.random() < 0.5:
+        unit = int(rng.choice(units))
+        size = round(size / unit) * unit + int(rng.integers(-1, 2))
+    return min(max(size, least), most)
 
 
 def checked_cases(cases: object, file: str) -> list[Case]:

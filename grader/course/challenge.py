@@ -21,9 +21,13 @@ from simulator.diagnostics import CODES, NO_VERDICT
 from simulator.isa.chips import CHIPS
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from numpy.random import Generator
+
     from grader.cases import Case
 
-FORMAT_VERSION = 1
+FORMATS = (1, 2)  # They have the same keys. In 1, the newer checks of `grade check` give only notes.
 COURSE_VARIABLE = "NPU_DOJO_COURSE"
 FOLDER_NAME = re.compile(r"challenge([0-9]{2,})_(\w+)")
 MANIFEST = "challenge.toml"
@@ -42,7 +46,7 @@ class Challenge:
         self.solution_folder = folder.parent.parent / "solutions" / folder.name
 
         manifest = Table.read(folder / MANIFEST)
-        manifest.choice("format", (FORMAT_VERSION,))
+        self.format: int = manifest.choice("format", FORMATS)
         manifest.only(_KEYS)
         self.title: str = manifest.get("title", str)
         self.dialect: str = manifest.choice("dialect", DIALECTS)
@@ -100,9 +104,18 @@ class Challenge:
 
     @cached_property
     def cases(self) -> list["Case"]:
-        """Runs `cases.py`, which imports NumPy, under a name that nothing can shadow."""
         from grader.cases import checked_cases
 
+        return checked_cases(getattr(self._cases_module, "CASES", None), str(self.folder / "cases.py"))
+
+    @property
+    def random_case(self) -> "Callable[[Generator], Case] | None":
+        """Draws a case of any shape that the statement allows. Only `grade check` uses it."""
+        return getattr(self._cases_module, "random_case", None) if self.format > 1 else None
+
+    @cached_property
+    def _cases_module(self) -> ModuleType:
+        """Runs `cases.py`, which imports NumPy, under a name that nothing can shadow."""
         file = self.folder / "cases.py"
         if not file.is_file():
             raise fault("usage.no-cases", file=str(file))
@@ -114,15 +127,19 @@ class Challenge:
             exec(compile(source, str(file), "exec"), vars(module))
         except Exception as error:
             raise fault("usage.cases-raised", **self.locate_error(error)) from error
-        return checked_cases(getattr(module, "CASES", None), str(file))
+        return module
 
     def compilations(self) -> list[tuple[str, list["Case"]]]:
         """Returns each kernel that must be compiled, by name, with the cases that can share its program."""
         groups: dict[tuple[str, str], list[Case]] = {}
         for case in self.cases:
-            forms = [spec.compiled_form() if isinstance(spec, TensorSpec) else spec for spec in case.specs()]
-            groups.setdefault((case.kernel or self.kernel, repr(forms)), []).append(case)
+            groups.setdefault(self.compiled_form(case), []).append(case)
         return [(kernel, cases) for (kernel, _), cases in groups.items()]
+
+    def compiled_form(self, case: "Case") -> tuple[str, str]:
+        """Returns the kernel's name, and all that staging learns of the case's arguments."""
+        forms = [spec.compiled_form() if isinstance(spec, TensorSpec) else spec for spec in case.specs()]
+        return case.kernel or self.kernel, repr(forms)
 
     def locate_error(self, error: Exception) -> dict[str, object]:
         """Returns the fields that place an exception in `cases.py`. The line is None if it is not there."""

@@ -19,6 +19,14 @@ from simulator.errors import KernelError
 from simulator.machine import Limits
 
 PAR_SLACK = 0.1  # Estimates may depend on the inputs.
+# The warnings of version 0.1.0. A later one must not make a challenge of format 1 unsound.
+_FIRST_WARNINGS = (
+    *(f"invalid-kernel.caveat-{name}" for name in ("cast", "core", "first-call", "narrow", "negation")),
+    *(f"invalid-kernel.caveat-{name}" for name in ("sizes", "unit-flag", "unsigned")),
+    *(f"race.{name}" for name in ("same-pipe", "shared-cache-line", "stale-cache", "threads-agree")),
+    "invalid-kernel.partial-overlap",
+    "misaligned.rounded-down",
+)
 _OPTIONS = Options(stager=TrustingStager)
 
 
@@ -74,6 +82,7 @@ def problems(challenge: Challenge, seeds: int = 20) -> list[Problem]:
         [*audit.fences()]
         or [*audit.prose(), *audit.solution_passes(seeds)]
         or [
+            *audit.warned[:1],
             *audit.checkpoints(),
             *audit.skeleton_fails(),
             *audit.todos_needed(),
@@ -89,6 +98,7 @@ class _Checks:
         self.skeleton, self.solution = challenge.skeleton().text, challenge.solution().text
         self.blank, self.filled = find_todos(self.skeleton), find_todos(self.solution)
         self.cycles = 0
+        self.warned: list[Problem] = []
         self.programs: dict[str, Program | None] = {}
 
     def grade(self, text: str, seed: int = 0) -> Verdict:
@@ -138,9 +148,11 @@ class _Checks:
     def solution_passes(self, seeds: int) -> Iterator[Problem]:
         for seed in range(max(1, seeds)):
             verdict = self.grade(self.solution, seed)
-            if not verdict.passed or verdict.diagnostics:
+            if not verdict.passed or any(d.key.startswith(_FIRST_WARNINGS) for d in verdict.diagnostics):
                 yield Problem("solution-fails", {"seed": seed}, verdict)
                 return
+            if verdict.diagnostics:
+                self.warned.append(Problem("solution-warned", {"seed": seed}, verdict))
             if seed == 0:
                 self.cycles = verdict.cycles or 0
                 self.programs = {case.name: case.program for case in verdict.cases}

@@ -37,7 +37,7 @@ def stored_results():
 
 def test_a_challenge_is_still_sound_in_both_its_languages(grade):
     (report,) = grade("check", "--seeds", 1, "--json").json
-    assert {problem["problem"] for problem in report["problems"]} <= {"par"}  # Estimates may be refitted.
+    assert report["sound"]
     challenge = find_challenge("100")
     assert (challenge.title, challenge.par) == ("Twice", 2680)
     assert all(words in challenge.skeleton("zh").text for words in ("TODO 1: 把 gm_x 搬入", "共 4 x 64 个"))

@@ -90,9 +90,10 @@ def test_a_new_challenge_works_at_once_in_a_teachers_folder(command, monkeypatch
 )
 def test_check_finds_what_is_unsound(command, edit, files, old, new, problem):
     edit(files, old, new)
-    outcome = command("check", "--course", ".", "--seeds", 1, "--json")
+    options = ("--course", ".", "--seeds", 1, "--no-mutants")
+    outcome = command("check", *options, "--json")
     assert [found["problem"] for found in outcome.json[0]["problems"][:1]] == [problem] * bool(problem)
-    assert outcome.status == command("check", "--course", ".", "--seeds", 1).status == bool(problem)
+    assert outcome.status == command("check", *options).status == bool(problem)
 
 
 def test_par_can_be_refreshed(command, edit, pristine, tmp_path):
@@ -106,7 +107,7 @@ def test_par_can_be_refreshed(command, edit, pristine, tmp_path):
 @pytest.mark.parametrize(
     ("file", "old", "new", "named"),
     [
-        (CHALLENGE + "challenge.toml", "format = 1", "format = 2", "`format`"),
+        (CHALLENGE + "challenge.toml", "format = 2", "format = 3", "`format`"),
         (CHALLENGE + "challenge.toml", "title", "titel", "`titel`"),
         (CHALLENGE + "challenge.toml", 'kernel = "twice_kernel"', "", "`kernel`"),
         (CHALLENGE + "challenge.toml", '"tla"', "3", "`dialect`"),
@@ -115,8 +116,8 @@ def test_par_can_be_refreshed(command, edit, pristine, tmp_path):
         (CHALLENGE + "challenge.toml", '"tla"', "tla", "line 3"),
         (CHALLENGE + "hints.toml", 'title = "GM to UB"', "", "`todo.1.title`"),
         (SOLUTION + "wrong_answers.toml", '"tla.copy(ub, gm_x)"', '"nowhere"', "`wrong[2].replace`"),
-        (CHALLENGE + "cases.py", '"f32"', '"float32"', "line 11"),
-        (CHALLENGE + "cases.py", '"y": 2 * data.x', '"y": 2 * data.z', "line 13"),
+        (CHALLENGE + "cases.py", '"f32"', '"float32"', "line 12"),
+        (CHALLENGE + "cases.py", '"y": 2 * data.x', '"y": 2 * data.z', "line 14"),
         (CHALLENGE + "cases.py", '"y": 2 * data.x', '"z": 2 * data.x', "`y`"),
         (CHALLENGE + "cases.py", "CASES", "TESTS", "CASES"),
     ],
@@ -128,3 +129,70 @@ def test_a_faulty_file_is_named_with_its_key(command, edit, file, old, new, name
     assert outcome.status == 2
     assert file.rpartition("/")[2] in message
     assert named in message
+
+
+def checked(command):
+    outcome = command("check", "--course", ".", "--seeds", 1, "--json")
+    (report,) = outcome.json
+    assert outcome.status == (not report["sound"])
+    return report
+
+
+def keys(found):
+    return {each["problem"] for each in found}
+
+
+@pytest.fixture
+def weak(edit):
+    """In the only case every element is 2, where `x + 2` and `x ** 2` look like `x * 2`."""
+    edit(CHALLENGE + "cases.py", "scale * rng.standard_normal(SHAPE)", "draw(rng, scale)")
+    draw = "def draw(rng, scale):\n    return rng.random(SHAPE) * (scale != 1) + 2"
+    edit(CHALLENGE + "cases.py", "SHAPE = (4, 64)\n", f"SHAPE = (4, 64)\n{draw}")
+
+
+def test_check_names_a_wrong_answer_that_the_cases_let_pass(command, weak):
+    report = checked(command)
+    (problem,) = report["problems"]
+    assert problem["problem"] == "mutant-wrong"
+    assert "TODO 2, `row.store(row.load() + 2.0)`" in problem["message"]
+    counts = report["mutants"]
+    assert counts["survived"] == 1
+    assert counts["caught"] + counts["equivalent"] + 1 == counts["total"]
+
+
+@pytest.mark.parametrize(
+    ("line", "found"),
+    [("row.load() + 2.0", {"many-excuses"}), ("row.load() * 3.0", {"mutant-wrong", "stale-excuse"})],
+)
+def test_an_excuse_must_fit_a_survivor_and_be_rare(command, weak, tmp_path, line, found):
+    excuse = f'[[excused]]\ntodo = 2\nlines = ["row.store({line})"]\nreason = "Nobody writes this."\n'
+    (tmp_path / SOLUTION / "mutants.toml").write_text(excuse, encoding="utf-8")
+    assert keys(checked(command)["problems"]) == found
+
+
+def test_an_excuse_needs_a_reason(command, edit, tmp_path):
+    excuse = '[[excused]]\ntodo = 2\nlines = ["pass"]\nreason = " "\n'
+    (tmp_path / SOLUTION / "mutants.toml").write_text(excuse, encoding="utf-8")
+    outcome = command("check", "--course", ".", "--seeds", 1, "--json")
+    assert outcome.status == 2
+    assert "`excused[1].reason`" in outcome.json["diagnostics"][0]["message"]
+
+
+def test_without_random_cases_nothing_counts_as_equivalent(command, edit, weak):
+    edit(CHALLENGE + "cases.py", "def random_case", "def unused")
+    report = checked(command)
+    assert keys(report["problems"]) == {"mutant-survives"}
+    assert report["mutants"]["equivalent"] == 0
+
+
+def test_the_solution_must_pass_the_random_cases(command, edit):
+    edit(CHALLENGE + "cases.py", '"y": 2 * data.x', '"y": (2 if scale == 1 else 3) * data.x')
+    assert keys(checked(command)["problems"]) == {"random-case-fails"}
+
+
+def test_in_format_1_survivors_and_a_drifted_par_are_only_notes(command, edit, weak):
+    edit(CHALLENGE + "challenge.toml", "format = 2", "format = 1")
+    edit(CHALLENGE + "challenge.toml", "par = ", "par = 9")
+    report = checked(command)
+    assert report["sound"]
+    assert keys(report["notes"]) == {"par", "mutant-survives"}

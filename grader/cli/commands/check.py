@@ -9,17 +9,22 @@ from typing import Any
 from grader.cli.parser import Parser, natural, print_json
 from grader.course.challenge import COURSE_VARIABLE, Challenge, challenge_folders, find_challenge
 from grader.judging.grading import diagnostic_for
-from grader.judging.soundness import Problem, problems, update_par
+from grader.judging.review import Review, review
+from grader.judging.soundness import Problem, update_par
 from grader.judging.verdict import FAILED, PASSED, diagnostic_json
 from grader.messages import Catalogue
 from grader.messages.terminal import Terminal
 from simulator.errors import KernelError
+
+_NOTES_SHOWN = 10
 
 
 def configure(parser: Parser) -> None:
     parser.add_argument("challenges", metavar="CHALLENGE", nargs="*", help="option-challenges")
     parser.add_argument("--seeds", type=natural, default=20, metavar="N", help="option-seeds")
     parser.add_argument("--update-par", action="store_true", help="option-update-par")
+    parser.add_argument("--random-cases", type=natural, default=20, metavar="N", help="option-random-cases")
+    parser.add_argument("--no-mutants", action="store_true", help="option-no-mutants")
     parser.add_json()
     parser.add_course()
 
@@ -30,11 +35,18 @@ def run(args: Namespace) -> int:
     for challenge in _chosen(args):
         try:
             par = update_par(challenge) if args.update_par else None
-            found = problems(challenge, args.seeds)
+            found = review(challenge, args.seeds, None if args.no_mutants else args.random_cases)
         except Exception as error:
             raise KernelError(diagnostic_for(error, challenge)) from error
-        described = [_problem_json(problem, terminal.words) for problem in found]
-        reports.append({"challenge": challenge.id, "sound": not found, "problems": described})
+        reports.append(
+            {
+                "challenge": challenge.id,
+                "sound": not found.problems,
+                "problems": [_problem_json(problem, terminal.words) for problem in found.problems],
+                "notes": [_problem_json(note, terminal.words) for note in found.notes],
+                "mutants": found.mutants,
+            }
+        )
         if not args.json:
             _show(challenge, found, par, terminal)
     if args.json:
@@ -59,17 +71,28 @@ def _problem_json(problem: Problem, words: Catalogue) -> dict[str, Any]:
     }
 
 
-def _show(challenge: Challenge, found: list[Problem], par: int | None, terminal: Terminal) -> None:
+def _show(challenge: Challenge, found: Review, par: int | None, terminal: Terminal) -> None:
     term = terminal.words.term
     state = (
         terminal.styled(term("check-unsound"), "red")
-        if found
+        if found.problems
         else terminal.styled(term("check-sound"), "green")
     )
     terminal.write(f"{terminal.styled(challenge.folder.name, 'bold')}: {state}")
     if par is not None:
         terminal.paragraph(term("check-par-written", par=par), "  ")
-    for problem in found:
-        terminal.paragraph(term(f"check-{problem.key}", **problem.fields), "- ")
+    if found.mutants:
+        terminal.paragraph(term("check-mutants", **found.mutants), "  ")
+    _list(found.problems, terminal)
+    if found.notes:
+        terminal.paragraph(term("check-notes"), "  ")
+        _list(found.notes[:_NOTES_SHOWN], terminal)
+    if len(found.notes) > _NOTES_SHOWN:
+        terminal.paragraph(term("check-more-notes", count=len(found.notes) - _NOTES_SHOWN), "  ")
+
+
+def _list(problems: list[Problem], terminal: Terminal) -> None:
+    for problem in problems:
+        terminal.paragraph(terminal.words.term(f"check-{problem.key}", **problem.fields), "- ")
         if problem.verdict and problem.verdict.diagnostics:
             terminal.diagnostic(problem.verdict.diagnostics[0], problem.verdict.sources, lesson=False)
