@@ -52,3 +52,8 @@ def case(name, length, decades=0):
 
 
 CASES = [case("one-register", 64), case("full-buffers", 4096), case("huge-and-tiny", 448, decades=30)]
+
+
+def random_case(rng):
+    length = LANES * int(rng.integers(1, 65))
+    return case(f"length {length}", length, decades=int(rng.choice([0, 30])))

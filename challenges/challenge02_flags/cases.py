@@ -43,3 +43,8 @@ def case(name, tiles):
 
 
 CASES = [case("three-tiles", 3), case("one-tile", 1), case("larger-than-ub", 16)]
+
+
+def random_case(rng):
+    tiles = int(rng.integers(1, 9))
+    return case(f"{tiles} tiles", tiles)

@@ -2,7 +2,7 @@ from collections import Counter
 
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output
+from grader.cases import Case, Checkpoint, Input, Output, any_size
 from grader.requirements import busy_blocks, few_scalar_accesses, vector_work
 
 LANES, TILE = 64, 1024
@@ -65,3 +65,8 @@ CASES = [
     case("four-blocks", 11 * TILE - 1, blocks=4),
     case("idle-blocks", 2 * TILE + 1, blocks=5),
 ]
+
+
+def random_case(rng):
+    length, blocks = any_size(rng, 12 * TILE, LANES, TILE), int(rng.integers(1, 6))
+    return case(f"length {length} on {blocks} blocks", length, blocks)

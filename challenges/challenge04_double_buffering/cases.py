@@ -2,7 +2,7 @@ from itertools import combinations
 
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output
+from grader.cases import Case, Checkpoint, Input, Output, any_size
 from grader.checkpoints import hands_over
 from grader.requirements import few_scalar_accesses, overlap, vector_work
 
@@ -52,3 +52,8 @@ CASES = [
     case("two-tiles", 2 * TILE),
     case("long-and-odd", 20 * TILE + 77),
 ]
+
+
+def random_case(rng):
+    length = any_size(rng, 20 * TILE, TILE)
+    return case(f"length {length}", length)

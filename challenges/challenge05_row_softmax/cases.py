@@ -1,6 +1,6 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Input, Output, Tolerance, any_size
 from grader.requirements import few_scalar_accesses, vector_work
 
 LANES = 64
@@ -72,6 +72,9 @@ def case(name, rows, cols, centre=0.0, spread=3.0, hidden=0.0, blocks=1):
         x[:, 1:][rng.random((rows, cols - 1)) < hidden] = -np.inf
         # The maximum lies at the start of the first row and at the end of the last, far above the rest.
         x[0, 0] = x[-1, -1] = centre + 2 * spread
+        # In the other rows it lies in the last lane of a register, which a ragged tail leaves out.
+        for row in range(1, rows - 1):
+            x[row, min(row * LANES, cols) - 1] = centre + 2 * spread
         return {"x": x}
 
     def shifted(writes, run):
@@ -110,4 +113,12 @@ CASES = [
     case("large-values", 2, 200, centre=1000, spread=100),
     case("very-negative", 2, 70, centre=-1000),
     case("minus-infinity", 2, 130, hidden=0.5),
+    case("maximum-before-the-tail", 5, 200, spread=100),
 ]
+
+
+def random_case(rng):
+    rows, cols, blocks = int(rng.integers(1, 5)), any_size(rng, 512, LANES), int(rng.integers(1, 4))
+    centre, spread, hidden = rng.choice([0, 1000, -1000]), rng.choice([3, 100]), rng.choice([0, 0.5])
+    name = f"{rows}x{cols}, {centre} +- {spread}, {hidden:.0%} hidden"
+    return case(name, rows, cols, centre, spread, hidden, blocks)

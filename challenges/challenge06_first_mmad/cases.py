@@ -1,6 +1,6 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Input, Output, Tolerance, any_size
 from grader.checkpoints import stores
 from grader.requirements import cube_work, few_scalar_accesses
 
@@ -49,3 +49,9 @@ CASES = [
     case("b-by-column", 48, 40, 72, b_layout="ColumnMajor"),
     case("f16-result", 128, 128, 128, c_type="f16"),
 ]
+
+
+def random_case(rng):
+    m, n, k = (any_size(rng, 128, 16) for _ in "mnk")
+    b_layout, c_type = str(rng.choice(["RowMajor", "ColumnMajor"])), str(rng.choice(["f32", "f16"]))
+    return case(f"{m}x{n}x{k}, B {b_layout}, C {c_type}", m, n, k, b_layout, c_type)

@@ -1,7 +1,7 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output, Tolerance
-from grader.requirements import busy_blocks, cube_work, few_scalar_accesses, overlap
+from grader.cases import Case, Checkpoint, Input, Output, Tolerance, any_size
+from grader.requirements import busy_blocks, cube_work, few_scalar_accesses, overlap, rule
 
 TILE, K_STEP = 128, 64
 # Summing 520 products in f32, in any order, errs by less than a tenth of this.
@@ -44,16 +44,28 @@ def contents(parts):
     return sorted(part.astype(np.float32).tobytes() for part in parts)
 
 
+def turns(instructions):
+    return {tuple(each.loops.items()) for each in instructions}
+
+
+def few_empty_tiles(run):
+    """A spare row and column of tiles, as `m // TILE_M + 1` may give, are at most three quarters of all."""
+    on_cube = run.instructions(pipe="CUBE")
+    return len(turns(on_cube)) <= 4 * len(turns(each for each in on_cube if each.writes))
+
+
 def case(name, m, n, k, blocks=1, requirements=()):
     grid = [(rows, cols) for rows in pieces(m, TILE) for cols in pieces(n, TILE)]
     tiles = [place for block in range(blocks) for place in grid[block::blocks]]
     steps = [(rows, cols, part) for rows, cols in tiles for part in pieces(k, K_STEP)]
 
     def counted(writes, run):
-        """An empty tile loads nothing, and may come from a count or from a coordinate."""
+        """An empty tile loads nothing, and may come from a count, a coordinate or a size."""
         if not run.finished or run.suspects:
             return None
-        return len(written(run, "l1")) == 2 * len(steps)
+        if len(written(run, "l1")) == 2 * len(steps):
+            return True
+        return None if len(turns(run.instructions(pipe="CUBE"))) == len(steps) else False
 
     def sliced(writes, run):
         a, b = run.data.a, run.data.b
@@ -93,6 +105,7 @@ def case(name, m, n, k, blocks=1, requirements=()):
             cube_work(m * n * k),
             few_scalar_accesses(most_bytes=64),
             busy_blocks(min(blocks, len(grid))),
+            rule("few-empty-tiles", few_empty_tiles),
             *requirements,
         ],
     )
@@ -102,6 +115,13 @@ CASES = [
     case("two-whole-tiles", 128, 256, 256, requirements=[*PING_PONG, overlap("cube.CUBE", "cube.FIX")]),
     case("ragged-k", 128, 128, 520, requirements=PING_PONG),
     case("ragged-everywhere", 150, 300, 131, blocks=4),
-    case("one-step", 257, 40, 24),
+    case("one-step", 257, 40, 24, blocks=2),
+    case("one-column-of-tiles", 257, 128, 16, blocks=4),
     case("one-element", 1, 1, 1, blocks=2),
 ]
+
+
+def random_case(rng):
+    m, n, k = any_size(rng, 300, TILE), any_size(rng, 300, TILE), any_size(rng, 300, K_STEP)
+    blocks = int(rng.integers(1, 5))
+    return case(f"{m}x{n}x{k} on {blocks} blocks", m, n, k, blocks)

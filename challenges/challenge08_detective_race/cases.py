@@ -1,6 +1,6 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Input, Output, Tolerance, any_size
 from grader.checkpoints import hands_over
 from grader.requirements import few_scalar_accesses, overlap, vector_work
 
@@ -44,3 +44,8 @@ def case(name, length):
 
 
 CASES = [case("five-tiles", 5 * TILE), case("one-short-tile", 100), case("long", 19 * TILE + 77)]
+
+
+def random_case(rng):
+    length = any_size(rng, 20 * TILE, TILE)
+    return case(f"length {length}", length)

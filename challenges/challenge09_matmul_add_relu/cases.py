@@ -76,3 +76,9 @@ def case(name, scale):
 
 # In the second, sums pass the largest f16, so only a kernel that keeps them in f32 gets through.
 CASES = [case("256x256x256", scale=1), case("large-values", scale=128)]
+
+
+def random_case(rng):
+    """The kernel has one shape, so only the numbers vary."""
+    scale = 2 ** rng.uniform(-4, 7)
+    return case(f"scale {scale:.3g}", scale)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Constant, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Constant, Input, Output, Tolerance, any_size
 from grader.checkpoints import stores
 from grader.requirements import cube_work, few_scalar_accesses, rule
 
@@ -129,4 +129,17 @@ CASES = [
     case("f32", 40, 50, 36, "A"),  # 5 fractals to a row block, stored at a pitch of 6
     case("i8", 35, 50, 70, "B"),
     case("f32", 7, 3, 5, "A"),  # less than one fractal
+    # Sizes at a fractal's edge, or one past it, where a count that is off by one shows.
+    case("f32", 41, 3, 16, "A"),
+    case("f32", 47, 43, 33),
+    case("f32", 48, 53, 30, "A"),
+    case("f16", 16, 56, 79, "AB"),
+    case("i8", 64, 80, 64, "B"),
+    case("i8", 70, 1, 7, "B"),
 ]
+
+
+def random_case(rng):
+    dtype, (m, n, k) = str(rng.choice(list(C0))), (any_size(rng, 80, 8, 16) for _ in "mnk")
+    # Load3D cannot transpose int8.
+    return case(dtype, m, n, k, "B" if dtype == "i8" else str(rng.choice(["", "A", "B", "AB"])))

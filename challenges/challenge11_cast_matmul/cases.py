@@ -1,6 +1,6 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Constant, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Constant, Input, Output, Tolerance, any_size
 from grader.requirements import cube_work, few_scalar_accesses, uses
 
 # The bits of precision, and the exponent of the smallest step.
@@ -145,4 +145,13 @@ CASES = [
     case("bf16-cast-a-transposed-both", 48, 48, 48, "bf16", casts="a", transposed="ab"),
     case("f16-cast-both-transposed-a", 75, 40, 51, "f16", casts="ab", transposed="a"),
     case("int8-cast-b-transposed-b-ragged", 5, 37, 101, "i8", casts="b", transposed="b"),
+    case("int8-one-word-a-row", 9, 20, 2, "i8", casts="a"),
 ]
+
+
+def random_case(rng):
+    m, n, k = (any_size(rng, 128, 16, least=2) for _ in "mnk")
+    choices = (["f16", "bf16", "i8"], ["a", "b", "ab"], ["", "a", "b", "ab"])
+    cube_type, casts, transposed = (str(rng.choice(each)) for each in choices)
+    name = f"{m}x{n}x{k} in {cube_type}, casts {casts}, transposes {transposed or 'nothing'}"
+    return case(name, m, n, k, cube_type, casts, transposed)

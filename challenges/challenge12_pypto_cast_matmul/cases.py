@@ -2,7 +2,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Constant, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Constant, Input, Output, Tolerance, any_size
 from grader.requirements import cube_work, rule
 
 VIEW = 128
@@ -155,4 +155,13 @@ CASES = [
     case("f16-cast-both-transposed-a", 150, 40, 51, "f16", casts="ab", transposed="a"),
     case("int8-cast-both-transposed-b", 37, 140, 101, "i8", casts="ab", transposed="b"),
     case("int8-cast-b-transposed-both", 131, 135, 48, "i8", casts="b", transposed="ab"),
+    case("f16-cast-b-few-rows", 5, 130, 40, "f16", casts="b"),
 ]
+
+
+def random_case(rng):
+    m, n, k = (any_size(rng, 280, VIEW, least=2) for _ in "mnk")
+    choices = (["f16", "bf16", "i8"], ["a", "b", "ab"], ["", "a", "b", "ab"])
+    cube_type, casts, transposed = (str(rng.choice(each)) for each in choices)
+    name = f"{m}x{n}x{k} in {cube_type}, casts {casts}, transposes {transposed or 'nothing'}"
+    return case(name, m, n, k, cube_type, casts, transposed)

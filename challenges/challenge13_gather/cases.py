@@ -133,3 +133,16 @@ CASES = [
     case("negative-axis", "i64 i64", [7, 11], [20], axis=-1),
     case("negative-batch-dims", "i8 i32", [2, 3, 2, 7, 5], [2, 3, 8], axis=-2, batch_dims=-1),
 ]
+
+
+def random_case(rng):
+    x_shape = rng.integers(1, 7, rng.integers(1, 5)).tolist()
+    axis = int(rng.integers(len(x_shape)))
+    batch_dims = int(rng.integers(axis + 1))
+    index_shape = x_shape[:batch_dims] + rng.integers(1, 9, rng.integers(3)).tolist()
+    axis -= len(x_shape) * int(rng.integers(2))
+    batch_dims -= len(index_shape) * int(batch_dims < len(index_shape) and rng.integers(2))
+    dtypes, wrap = f"{rng.choice(list(TYPES))} {rng.choice(['i32', 'i64'])}", bool(rng.integers(2))
+    blocks = int(rng.integers(1, 4))
+    name = f"{dtypes} {x_shape} {index_shape}, {axis=}, {batch_dims=}, {wrap=}, {blocks=}"
+    return case(name, dtypes, x_shape, index_shape, axis, batch_dims, wrap, blocks=blocks)

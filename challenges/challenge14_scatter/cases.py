@@ -129,3 +129,15 @@ CASES = [
     case("mul-int64", "i64 i32", [4, 2], [2, 2], axis=0, reduction="mul"),
     case("mul", "f16 i32", [3, 4, 5], [3, 6, 4], axis=-2, reduction="mul", update_shape=[3, 7, 5]),
 ]
+
+
+def random_case(rng):
+    data_shape = rng.integers(1, 8, rng.integers(1, 4))
+    axis, reduction = int(rng.integers(-len(data_shape), len(data_shape))), str(rng.choice(list(REDUCTIONS)))
+    index_shape = rng.integers(1, data_shape + 1)
+    index_shape[axis] = rng.integers(1, 3 if reduction == "mul" else 9)  # No product may overflow.
+    shapes = [shape.tolist() for shape in (data_shape, index_shape)]
+    update_shape = (index_shape + rng.integers(0, 3, len(index_shape))).tolist()
+    dtypes = f"{rng.choice(['f16', 'f32', 'i64'])} {rng.choice(['i32', 'i64'])}"
+    name = f"{dtypes} {shapes} {update_shape}, {axis=}, {reduction}"
+    return case(name, dtypes, *shapes, axis, reduction, update_shape, blocks=int(rng.integers(1, 3)))

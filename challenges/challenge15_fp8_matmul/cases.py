@@ -1,6 +1,6 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Input, Output, Tolerance, any_size
 from grader.checkpoints import stores
 from grader.requirements import cube_work, few_scalar_accesses
 
@@ -119,3 +119,9 @@ CASES = [
     case("every-scale", 32, 254, 64, CODES, "ColumnMajor"),
     case("one-token", 1, 72, 96, CODES[8:127]),
 ]
+
+
+def random_case(rng):
+    m, n, k = any_size(rng, MAX_M, 16), any_size(rng, MAX_N, LANES), any_size(rng, 256, 32)
+    b_layout = str(rng.choice(["RowMajor", "ColumnMajor"]))
+    return case(f"{m}x{n}x{k}, B {b_layout}", m, n, k, CODES, b_layout)

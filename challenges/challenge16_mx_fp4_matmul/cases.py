@@ -1,6 +1,6 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Input, Output, Tolerance, any_size
 from grader.checkpoints import stores
 from grader.requirements import cube_work, few_scalar_accesses
 
@@ -125,6 +125,18 @@ def case(name, m, n, k, a_layout="RowMajor", b_layout="RowMajor"):
 CASES = [
     case("whole-groups", 64, 128, 256),
     case("k=66-ragged", 127, 130, 66),
-    case("k=96-b-by-column", 3, 40, 96, b_layout="ColumnMajor"),
+    case("k=96-b-by-column", 3, 33, 96, b_layout="ColumnMajor"),
     case("k=129-a-by-column", 96, 48, 129, a_layout="ColumnMajor"),
+    case("k=1-a-by-column", 98, 128, 1, a_layout="ColumnMajor"),  # nearly all padding, and M is the longest
+    case("one-full-row", 1, 256, 256),
 ]
+
+
+def random_case(rng):
+    m, n, k = any_size(rng, MAX_M, 16), any_size(rng, 256, 64), any_size(rng, 256, GROUP)
+    a_layout, b_layout = map(str, rng.choice(["RowMajor", "ColumnMajor"], 2))
+    # Two elements share a byte, so each contiguous axis has an even length.
+    m += m % 2 * (a_layout == "ColumnMajor")
+    n += n % 2 * (b_layout == "RowMajor")
+    k += k % 2 * (a_layout == "RowMajor" or b_layout == "ColumnMajor")
+    return case(f"{m}x{n}x{k}, A {a_layout}, B {b_layout}", m, n, k, a_layout, b_layout)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Input, Output, Tolerance, any_size
 from grader.requirements import cube_work, few_scalar_accesses, uses
 
 TILE_M, N, K = 32, 64, 64
@@ -55,3 +55,8 @@ CASES = [
     case("last-tile-of-one-row", 65),
     case("eight-tiles", 247),
 ]
+
+
+def random_case(rng):
+    m = any_size(rng, 8 * TILE_M, TILE_M)
+    return case(f"{m} rows", m)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from grader.cases import Case, Checkpoint, Input, Output, Tolerance
+from grader.cases import Case, Checkpoint, Input, Output, Tolerance, any_size
 from grader.requirements import busy_blocks, cube_work, few_scalar_accesses, overlap
 
 # What each TODO must achieve.
@@ -65,5 +65,11 @@ def case(name, m, n, k, blocks, overlaps=None):
 CASES = [
     case("four-tiles-a-block", 512, 256, 512, blocks=2, overlaps=OVERLAPS),
     case("ragged", 129, 150, 300, blocks=3),
-    case("more-blocks-than-tiles", 5, 8, 16, blocks=2),
+    case("more-blocks-than-tiles", 99, 8, 16, blocks=2),
 ]
+
+
+def random_case(rng):
+    m, n, k = (any_size(rng, 300, 128) for _ in "mnk")
+    blocks = int(rng.integers(1, 4))
+    return case(f"{m}x{n}x{k} on {blocks} blocks", m, n, k, blocks)

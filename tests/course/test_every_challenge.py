@@ -1,5 +1,7 @@
 """What each bundled challenge has, beyond what `grade check` proves of any."""
 
+import inspect
+import re
 from pathlib import Path
 
 import numpy as np
@@ -29,3 +31,31 @@ def test_no_constant_output_can_pass(challenge):
         return any(np.mean(~np.isclose(first[name], second[name], 0.1, 0, True)) > 0.25 for name in first)
 
     assert any(map(changes, challenge.cases))
+
+
+# The words by which a statement's section on grading names each kind of requirement.
+STATED = {
+    "busy_blocks": ("(very|all|both) blocks?", "(每个|所有|两个) block"),
+    "busy_threads": ("{count} threads", "{count} 个线程"),
+    "cube_work": ("Cube must compute", "必须由 Cube 计算"),
+    "few_scalar_accesses": ("at most {most_bytes:,} bytes", "{most_bytes} 字节"),
+    "overlap": ("free to run", "并行"),
+    "vector_work": ("in registers", "寄存器里"),
+    "simt": ("SIMT function must", "必须由 SIMT 函数"),
+    "copy": ("from {source} to {target}", "从 {source} 搬入 {target}"),
+    "few-empty-tiles": ("empty tiles", "空分块"),
+    "load3d": ("Load3Dv2", "Load3Dv2"),
+    "on-chip": ("straight to L1", "直接搬入 L1"),
+    "only-flags": ("Use flags", "必须用同步标志"),
+    "sizes": ("MmadParams", "MmadParams"),
+}
+
+
+@pytest.mark.parametrize(("language", "heading"), [("en", "## Grading"), ("zh", "## 评测")])
+def test_its_statement_names_every_requirement(challenge, language, heading):
+    section = challenge.statement(language).read_text(encoding="utf-8").partition(heading)[2]
+    for requirement in (each for case in challenge.cases for each in case.requirements):
+        settings = inspect.getclosurevars(requirement).nonlocals
+        kind = settings.get("name") or settings.get("kind") or requirement.__qualname__.partition(".")[0]
+        words = STATED[kind][language == "zh"].format(**settings)
+        assert re.search(words, " ".join(section.split()), re.IGNORECASE), words
