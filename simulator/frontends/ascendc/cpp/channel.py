@@ -13,7 +13,7 @@ SOCKET_VARIABLE = "NPU_DOJO_SOCKET"
 _SIZES = struct.Struct("3q")
 _TURN = struct.Struct("5q")
 
-Kind = IntEnum("Kind", "HELLO ALLOCATE FREE WRITE READ LAUNCH SITE BATCH STOP REFUSED", start=0)
+Kind = IntEnum("Kind", "HELLO ALLOCATE FREE WRITE READ LAUNCH SITE BATCH STOP TILING REFUSED", start=0)
 
 
 class Ended(Exception):

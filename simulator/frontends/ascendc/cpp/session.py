@@ -18,6 +18,7 @@ from simulator.frontends.ascendc.cpp.channel import SOCKET_VARIABLE, Channel, En
 from simulator.frontends.ascendc.cpp.device import Device
 from simulator.frontends.ascendc.cpp.launches import Launcher
 from simulator.frontends.ascendc.cpp.lines import Lines
+from simulator.frontends.ascendc.semantics import matmul_tiling
 from simulator.frontends.ascendc.semantics.state import CHIP
 from simulator.frontends.host.observer import current
 
@@ -58,6 +59,8 @@ class _Program:
             self.launcher = Launcher(channel, device, Lines(executable))
         elif message.kind == Kind.STOP:
             raise self.launcher.stop_of(message)
+        elif message.kind == Kind.TILING:
+            channel.send(matmul_tiling.replay(*message.fields()[1:]))
         elif message.kind == Kind.LAUNCH:
             current().launched(trace := self.launcher.launch(message))
             if not trace.passed:

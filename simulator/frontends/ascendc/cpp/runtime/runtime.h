@@ -11,7 +11,7 @@
 namespace dojo {
 
 // transport.cpp: the only way to the simulator.
-enum class Message : int32_t { Hello, Allocate, Free, Write, Read, Launch, Site, Batch, Stop };
+enum class Message : int32_t { Hello, Allocate, Free, Write, Read, Launch, Site, Batch, Stop, Tiling };
 void send(Message kind, const void* head, size_t head_size, const void* body = nullptr, size_t body_size = 0);
 void receive(void* into, size_t size);
 // Returns a place and some texts, each ended by a zero byte.

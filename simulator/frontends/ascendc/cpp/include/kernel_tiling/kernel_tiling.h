@@ -1,0 +1,4 @@
+// The tiling structures that the host fills in and kernels read.
+#pragma once
+
+#include "dojo/cube_tiling.h"

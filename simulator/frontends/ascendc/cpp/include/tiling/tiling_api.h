@@ -1,0 +1,6 @@
+// The host side of the high-level libraries.
+#pragma once
+
+#include "dojo/matmul_tiling.h"
+#include "kernel_tiling/kernel_tiling.h"
+#include "tiling/platform/platform_ascendc.h"
