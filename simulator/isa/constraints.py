@@ -73,6 +73,11 @@ ON_UB = {
     **_rows(_FILLS, _named("duplicate"), _MOVABLE),
     **_rows(_FILLS, _named("brcb"), _MOVABLE, "none"),
     **_rows("Memory矢量计算/离散与聚合", _named("gather"), _MOVABLE),
+    **_rows("Memory矢量计算/离散与聚合", {"gatherb": "Gatherb(ISASI)"}, _MOVABLE, "none"),
+    **_rows(_CHOICE, _named("gather_mask"), _MOVABLE, "any"),
+    **_rows(_FILLS, _named("create_vec_index"), _NUMBERS),
+    **_rows("Memory矢量计算/排序组合（ISASI）", _named("sort32"), FLOATS, "any"),
+    **_rows("Memory矢量计算/排序组合（ISASI）", _named("mrg_sort"), FLOATS, "none"),
     **_rows(_UB_COPIES, {"copy": "UBToUB掩码式高维数据搬运(Copy)"}, _MOVABLE),
     **_rows(_UB_COPIES, {"data_copy": "UBToUB高维切分数据搬运(DataCopy)"}),
     **_rows(_TURNS, {"transpose": "Transpose", "trans_data_to_5hd": "TransDataTo5HD"}, ("f16", *WORDS)),
@@ -106,6 +111,7 @@ ON_REGISTERS = {
     **_rows("Reg矢量计算/逻辑计算", {"vshl": "ShiftLeft"}, keeps_sign=True),
 }
 
+RECORD_BYTES, SORTED_AT_ONCE = 8, 32  # a score with its index, and those of one repeat of a sort
 RESERVED_UB = Limit(8 * 1024, f"{_CHOICE}/Select.md")
 QUEUE_BUFFERS = Limit(64, "资源管理/Pipe和Que框架/TPipe/InitBuffer.md")  # of one core's queues and TBufs
 EVENT_IDS = Limit(8, "同步控制/核内同步/SetFlag-WaitFlag(ISASI).md")  # for each pair of pipes

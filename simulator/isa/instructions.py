@@ -18,6 +18,11 @@ from simulator.isa.operands import Address, Element, Mask, Matrices, Padding, Re
 _BLOCK_SIZES = (0, 1, 4, 8, 16, 32)  # 0 leaves an axis uncut
 _ENDS = {"dst": View, "src": View}
 _ON_PIPE = {"pipe": PIPES}
+_IN_UB: dict[str, Any] = {
+    "places": VECTOR,
+    "rules": (rules.reaches("ub", attribute="dst"),),
+    "pipe": "VECTOR",
+}
 
 _TRANSFERS = {
     "copy": Definition(
@@ -92,6 +97,34 @@ _COMPUTATIONS = {
         places=VECTOR,
         rules=(rules.fold,),
         pipe="VECTOR",
+    ),
+    # Each repeat sorts 32 scores with their indices.
+    "sort": Definition(
+        {"dst": Address, "scores": Address, "indices": Address, "repeats": "int"},
+        attrs={"dst": View, "scores": str, "indices": str, "name": str},
+        **_IN_UB,
+    ),
+    # `sources` has the four names, between bars. With `stops`, it ends when one list is used up.
+    "merge": Definition(
+        dict.fromkeys(("dst", "src0", "src1", "src2", "src3"), Address)
+        | {**integers("length0 length1 length2 length3"), "stops": "i1", "repeats": "int"},
+        attrs={"dst": View, "sources": str, "name": str},
+        **_IN_UB,
+    ),
+    # Each repeat looks at `count` lanes. A `pattern` of 0 takes `bits`, and any other a built-in one.
+    "compact": Definition(
+        {"repeats": "int", "dst": Address, "src": Repeats, "bits": Address}
+        | integers("bits_stride pattern count"),
+        attrs=_ENDS | {"bits": str, "name": str},
+        **_IN_UB,
+    ),
+    "gather_blocks": Definition(
+        {"repeats": "int", "dst": Repeats, "src": Address, "offsets": Address},
+        attrs=_ENDS | {"offsets": str, "name": str},
+        **_IN_UB,
+    ),
+    "read_result": Definition(
+        results="i64", attrs={"register": modes.RESULT_REGISTERS, "name": str, "waits": bool}, places=VECTOR
     ),
     # Stands for the use that an instruction makes of its scratch tensor, whose bytes are then undefined.
     "use_scratch": Definition(

@@ -18,6 +18,7 @@ PAD_JUNK, PAD_VALUE, PAD_FIRST = range(3)  # what a `move` pads a row with
 HOLD, FLIP = 2, 3  # unit flags: both wait for the other unit, and FLIP then hands L0C over to it
 ATOMIC_TYPES = ("", "f32", "f16", "bf16", "i8", "i16", "i32")  # by "atomic_type"; 0 takes the data's own
 SETTINGS = ("atomic", "atomic_type", "saturate", "vector_barriers", "mask_counts", "mask_low", "mask_high")
+RESULT_REGISTERS = ("merged", "kept", "sum", "extreme", "compared")
 
 ELEMENTARY = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
@@ -31,6 +32,7 @@ LANEWISE = {
     **dict.fromkeys(("pow", "xor", "leaky_relu", "add_relu", "sub_relu", *COMPARISONS), "ab"),
     **dict.fromkeys(("mul_add_dst", "mul_dst_add", "mul_dst_add_relu"), "abd"),
     **dict.fromkeys(("select", "select_alike"), "abm"),  # the second takes the same bits for every repeat
+    "count_from": "a",  # adds its number to each lane
     "gather": "b",  # offsets in bytes into `a`, to which the scalar is added
 }
 CAVEATS = (

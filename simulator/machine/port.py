@@ -33,6 +33,9 @@ UNITS = (
         "units.moves",
         "units.lanewise",
         "units.folds",
+        "units.results",
+        "units.shuffles",
+        "units.sorts",
         "units.unfold",
     ),
 )

@@ -100,9 +100,11 @@ class VectorWork(Work):
         modes = _RESET_MASK if kind == "count" else {"mask_low": low, "mask_high": high}
         return Lanes(width, repeats, bits, count), steps_for((repeats, width), self.dst, self.location), modes
 
-    def dense(self, core: Core, view: View, at: Place, count: int, writes: bool = False) -> Spread:
+    def dense(
+        self, core: Core, view: View, at: Place, count: int, writes: bool = False, alignment: int = 0
+    ) -> Spread:
         region = core.region(at[0], view, self)
-        start = aligned_start(self.chip, region, at[1], view, self.location)
+        start = aligned_start(self.chip, region, at[1], view, self.location, alignment)
         return Spread(region, start, lattice_of(view, self.location, ((count, size_of(view.dtype)),)), writes)
 
     def listed(

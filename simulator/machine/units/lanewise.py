@@ -215,6 +215,12 @@ class Lanewise(VectorWork):
                 taint = worst(np.where(raws[2], *sides), taints[2])
         elif function == "copy":
             values = raws[0]
+        elif function == "count_from":
+            repeats, chosen = plan.lanes.chosen()
+            first = decode(raws[0], source)
+            values = rounded(
+                first + (repeats * self.width + chosen)[part].astype(first.dtype), dtype, saturate
+            )
         elif function == "cast" and source == dtype:
             values = encode(ROUND[self.attrs["rounding"]](decode(raws[0], source)), dtype)
         elif function == "cast":

@@ -16,6 +16,6 @@ mrg_sort4 mul_cast notify_next_block print_time_stamp proposal_concat proposal_e
 scalar_count_leading_zero scalar_get_count_of_value scalar_get_sff_value scatter set_aipp_functions
 set_cmp_mask set_deq_scale set_fix_pipe_pre_quant_flag set_hccl_context set_hf32_mode
 set_hf32_trans_mode set_load_data_boundary set_load_data_padding_value set_load_data_repeat
-set_mm_layout_transform set_pad_value set_store_atomic_config set_sys_workspace sort sort32 sub_relu_cast trap
+set_mm_layout_transform set_pad_value set_store_atomic_config set_sys_workspace sort sub_relu_cast trap
 wait_pre_block
 """.split()  # noqa: SIM905

@@ -34,6 +34,7 @@ _BY_NAMES = {
     "duplicate": "Fills lanes with a number.",
     "gather": "Picks elements by their offsets in bytes.",
     "copy": "Copies lanes within UB, under a mask.",
+    "sort32": "Sorts each 32 scores with their indices, greatest first, into records of 8 bytes.",
     "brcb": "Fills a 32-byte block with each element.",
     "transpose": "Transposes 16 x 16 elements of 16 bits, or turns NCHW into NHWC or back.",
     "trans_data_to_5hd": "Transposes 16 evenly spaced blocks of 16-bit elements in each repeat.",

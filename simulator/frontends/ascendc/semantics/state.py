@@ -23,7 +23,7 @@ CORES: dict[KernelType | None, tuple[str, ...]] = {
     **dict.fromkeys((KernelType.AIC_ONLY, KernelType.MIX_AIC_1_0, KernelType.MIX_AIC_HARD_SYNC), ("cube",)),
     KernelType.MIX_AIC_1_2: ("cube", "vector"),
 }
-_ACCESSES = ("move", "unfold", "lanewise", "fold", "use_scratch", "mmad", "print_tile")
+_ACCESSES = ("move", "unfold", "lanewise", "fold", "use_scratch", "sort", "mmad", "print_tile")
 _CAVEATS_OF_THE_CHIP = (
     "misaligned.rounded-down",
     "invalid-kernel.caveat-kernel-type",

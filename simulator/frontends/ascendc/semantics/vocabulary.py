@@ -8,6 +8,8 @@ from simulator.frontends.ascendc.semantics import (
     cube,
     library,
     reductions,
+    shuffles,
+    sorting,
     sync,
     system,
     transposes,
@@ -19,7 +21,7 @@ GROUPS: dict[str, dict[str, Any]] = {
     "sync": sync.VOCABULARY,
     "copies": copies.VOCABULARY,
     "cube": cube.VOCABULARY,
-    "vector": arithmetic.VOCABULARY | vector.VOCABULARY | transposes.VOCABULARY,
+    "vector": arithmetic.VOCABULARY | vector.VOCABULARY | transposes.VOCABULARY | sorting.VOCABULARY,
     "reductions": reductions.VOCABULARY,
     "system": system.VOCABULARY,
 }
@@ -29,3 +31,4 @@ FUNCTIONS = {
 }
 # What pyasc has no name for.
 CPP_ONLY: dict[str, Any] = {"set_saturation_flag": system.set_saturation_flag}
+CPP_ONLY |= shuffles.CPP_ONLY | sorting.CPP_ONLY

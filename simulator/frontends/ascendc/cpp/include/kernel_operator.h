@@ -6,6 +6,8 @@
 #include "dojo/cube.h"
 #include "dojo/queues.h"
 #include "dojo/reductions.h"
+#include "dojo/shuffles.h"
+#include "dojo/sorting.h"
 #include "dojo/sync.h"
 #include "dojo/system.h"
 #include "dojo/utilities.h"
