@@ -3,7 +3,9 @@
 from simulator.compiler.ir.program import Program
 from simulator.diagnostics import Diagnostic, Location
 from simulator.isa.code import Block, Op, walk
+from simulator.isa.instructions import INSTRUCTIONS
 
+_UNIT_FLAG = len(INSTRUCTIONS["mmad"].args.split()) - 1  # its place among an mmad's numbers
 _WAITS = frozenset({"wait_flag", "cross_wait"})
 _FLAGS = _WAITS | {"set_flag", "cross_set"}
 
@@ -18,8 +20,8 @@ def without_hang(program: Program, deadlocks: list[Diagnostic]) -> tuple[Program
     zero = len(program.types)
 
     def freed(op: Op) -> Op:
-        if on_l0c and op.name == "mmad":
-            return op._replace(args=[*op.args[:-1], zero])
+        if on_l0c and op.name.startswith("mmad"):
+            return op._replace(args=[*op.args[:_UNIT_FLAG], zero, *op.args[_UNIT_FLAG + 1 :]])
         if on_l0c and op.name == "copy":
             return op._replace(attrs=op.attrs | {"unit_flag": 0})
         return op._replace(blocks=list(map(rebuilt, op.blocks)))
@@ -34,4 +36,4 @@ def without_hang(program: Program, deadlocks: list[Diagnostic]) -> tuple[Program
 
 
 def _uses_l0c(op: Op) -> bool:
-    return op.name == "mmad" or (op.name == "copy" and op.attrs["src"].space == "l0c")
+    return op.name.startswith("mmad") or (op.name == "copy" and op.attrs["src"].space == "l0c")

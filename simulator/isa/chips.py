@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 KIB = 1024
-SPACES = ("gm", "l1", "l0a", "l0b", "l0c", "ub", "l0a_mx", "l0b_mx")
+SPACES = ("gm", "l1", "l0a", "l0b", "l0c", "ub", "l0a_mx", "l0b_mx", "bt", "fb", "l0b_index")
 PIPES = ("SCALAR", "MTE2", "MTE1", "CUBE", "FIX", "VECTOR", "MTE3")
 
 
@@ -154,6 +154,9 @@ ATLAS_A2 = Chip(
         "l0b": Space("cube", 64 * KIB, 512),
         "l0c": Space("cube", 128 * KIB, 64),
         "ub": Space("vector", 192 * KIB, 32),
+        "bt": Space("cube", 1 * KIB, 64),  # the bias table
+        "fb": Space("cube", 4 * KIB, 128),  # Fixpipe's scales
+        "l0b_index": Space("cube", 16 * KIB, 128),  # of a sparse B
     },
     routes={
         ("gm", "l1"): Route("cube", "MTE2", _TO_L1[:2], 110, 200),
@@ -161,6 +164,9 @@ ATLAS_A2 = Chip(
         ("gm", "l0b"): Route("cube", "MTE2", (), 110, 200),
         ("l1", "l0a"): Route("cube", "MTE1", (), 256, 20),
         ("l1", "l0b"): Route("cube", "MTE1", (("zN", "nZ"), ("nZ", "nZ")), 128, 20),
+        ("l1", "bt"): Route("cube", "MTE1", (), 32, 20),
+        ("l1", "fb"): Route("cube", "FIX", (), 32, 20),
+        ("l1", "l0b_index"): Route("cube", "MTE1", (), 128, 20),
         ("l1", "gm"): Route("cube", "MTE3", (), 86, 200),
         ("l0c", "gm"): Route("cube", "FIX", (("L0Clayout", "RowMajor"),), 86, 200),
         ("l0c", "l1"): Route("cube", "FIX", (("L0Clayout", "zN"),), 128, 20),

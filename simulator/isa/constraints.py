@@ -117,4 +117,5 @@ QUEUE_BUFFERS = Limit(64, "资源管理/Pipe和Que框架/TPipe/InitBuffer.md")  
 EVENT_IDS = Limit(8, "同步控制/核内同步/SetFlag-WaitFlag(ISASI).md")  # for each pair of pipes
 CROSS_FLAGS = Limit(16, "同步控制/核间同步/CrossCoreSetFlag(ISASI).md")
 MX_FP8_ALIGNMENT = Limit(1024, "矩阵计算（ISASI）/Mmad计算/MmadMx.md")  # of A and B
+SPARSE_K_MULTIPLE = 64  # one fractal of the stored B
 CACHE_LINE = Limit(64, "缓存控制/DataCacheCleanAndInvalid.md")  # bytes

@@ -57,6 +57,7 @@ class Declarations(NamedTuple):
     # Facts that only a whole program can supply. Without them, the machine assumes nothing.
     read_only: frozenset[int] = frozenset()  # GM buffers that nothing writes, and so need no race check
     set_lines: Mapping[tuple[str, int], Sequence[Location]] | None = None  # by set instruction and flag
+    paired_vectors: int = 2  # the vector cores of a block that also has a cube core
 
 
 def malformed(reason: str, location: Location = ()) -> KernelError:
@@ -71,6 +72,7 @@ def require(holds: object, reason: str) -> None:
 
 def check_declarations(declared: Declarations) -> None:
     require(declared.chip in CHIPS, "unknown chip")
+    require(declared.paired_vectors in (1, 2), "impossible number of vector cores")
     tables = (declared.buffers, declared.mutexes, declared.flags, declared.cross_flags)
     if any(len(table) > MAX_DECLARATIONS for table in tables):
         raise fault("limit-exceeded.declarations", limit=MAX_DECLARATIONS)

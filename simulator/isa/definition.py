@@ -77,7 +77,7 @@ class Definition(NamedTuple):
                     "zZ16",
                 )
                 require(known and view.dtype in dtypes.BITS, "unknown kind of tensor")
-                require(view.layout not in ("zZ", "zZ16") or name == "mmad", "only an mmad reads zZ")
+                require(view.layout not in ("zZ", "zZ16") or name.startswith("mmad"), "only an mmad reads zZ")
         for rule in self.rules:
             for holds, reason in rule(site, attrs):
                 require(holds, reason)

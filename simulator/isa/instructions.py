@@ -147,6 +147,32 @@ _COMPUTATIONS = {
     ),
 }
 
+
+def _variant(base: Definition, operands: dict[str, Any], rule: rules.Rule, **attrs: Any) -> Definition:
+    """The new operands come last."""
+    return base._replace(
+        operands={**base.operands, **operands}, attrs={**base.attrs, **attrs}, rules=(*base.rules, rule)
+    )
+
+
+_VARIANTS = {
+    # Fixpipe's quantisation. Each column takes its word from `scales` if `per_column`, and else `scale`.
+    "move_scaled": _variant(
+        _TRANSFERS["move"]._replace(places=CUBE, rules=()),
+        {"scales": Address, "scale": "int"},
+        rules.scaled_transfer,
+        scales=View,
+        per_column=bool,
+    ),
+    # These two take int8 tensors that hold two elements in each byte, the first in its low half.
+    "transpose_int4": _variant(_TRANSFERS["move"], {}, rules.transpose_int4),
+    "mmad_int4": _variant(_COMPUTATIONS["mmad"], {}, rules.mmad_int4),
+    # Unless `init` is set, each row of the sum starts as the bias.
+    "mmad_bias": _variant(_COMPUTATIONS["mmad"], {"bias": Address}, rules.mmad_bias, bias=View),
+    # B holds two of every four rows, and `index` says which.
+    "mmad_sparse": _variant(_COMPUTATIONS["mmad"], {"index": Address}, rules.mmad_sparse, index=View),
+}
+
 _SYNCHRONISATION = {
     **{name: Definition({"mutex": "i32"}, "", _ON_PIPE, CORES) for name in ("lock", "unlock")},
     **{
@@ -158,6 +184,7 @@ _SYNCHRONISATION = {
         name: Definition({"flag": "i32"}, "", _ON_PIPE | {"peer": (None, 0, 1)}, CORES)
         for name in ("cross_set", "cross_wait")
     },
+    "clear_unit_flags": Definition(places=CUBE, pipe="FIX"),  # marks all of L0C as empty
     "barrier": Definition(attrs={"pipe": (*PIPES, "ALL")}, places=CORES),
     # Stands before a scalar access, for the flags that a compiler puts around it.
     "sync_scalar_access": Definition(
@@ -207,7 +234,10 @@ _SCALAR_UNIT = {
     "flush_cache": Definition(
         {"line": Address}, attrs={"view": View, "whole": bool}, places=CORES, rules=(rules.reaches("gm"),)
     ),
-    "configure": Definition(integers("value"), attrs={"setting": modes.SETTINGS}, places=CORES),
+    "configure": Definition(
+        integers("value"), attrs={"setting": (*modes.SETTINGS, *modes.CUBE_SETTINGS)}, places=CORES
+    ),
+    "setting": Definition(integers("default"), "i64", {"setting": modes.CUBE_SETTINGS}, CUBE),
     "print": Definition({"values": "any*"}, attrs={"format": str}, takes_junk=("values",)),
     "print_tile": Definition(
         {"src": TileAt, **integers("rows cols most")},
@@ -228,7 +258,9 @@ _SCALAR_UNIT = {
     "unsupported": Definition(attrs={"feature": str}),
 }
 
-INSTRUCTIONS: dict[str, Definition] = _TRANSFERS | _COMPUTATIONS | _SYNCHRONISATION | _BUFFERS | _SCALAR_UNIT
+INSTRUCTIONS: dict[str, Definition] = (
+    _TRANSFERS | _COMPUTATIONS | _VARIANTS | _SYNCHRONISATION | _BUFFERS | _SCALAR_UNIT
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,8 @@ HOLD, FLIP = 2, 3  # unit flags: both wait for the other unit, and FLIP then han
 ATOMIC_TYPES = ("", "f32", "f16", "bf16", "i8", "i16", "i32")  # by "atomic_type"; 0 takes the data's own
 SETTINGS = ("atomic", "atomic_type", "saturate", "vector_barriers", "mask_counts", "mask_low", "mask_high")
 RESULT_REGISTERS = ("merged", "kept", "sum", "extreme", "compared")
+# The cube core's registers. A front end packs and reads those that no instruction reads by itself.
+CUBE_SETTINGS = ("hf32", "hf32_away", "load_boundary", "load_map", "load_padding", "scale", "scales", "nz2nd")
 
 ELEMENTARY = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
@@ -39,5 +41,5 @@ CAVEATS = (
     "misaligned.rounded-down",
     *(f"invalid-kernel.caveat-{kind}" for kind in ("sizes", "unit-flag", "core", "first-call", "narrow")),
     *(f"invalid-kernel.caveat-{kind}" for kind in ("unsigned", "negation", "cast")),
-    *(f"invalid-kernel.caveat-{kind}" for kind in ("kernel-type", "barrier-flag")),
+    *(f"invalid-kernel.caveat-{kind}" for kind in ("kernel-type", "barrier-flag", "bias")),
 )

@@ -58,7 +58,18 @@ def transfer(site: Site, attrs: Attributes) -> Demands:
     route = site.chip.routes.get((src.space, dst.space))
     yield route and route.core == site.place, "no such route"
     converts = (src.space, src.dtype) == ("l0c", "f32") and dst.dtype in ("f16", "bf16")
-    yield dst.dtype == src.dtype or converts, "no such conversion"
+    widens = (dst.space, src.dtype, dst.dtype) == ("bt", "f16", "f32")
+    yield dst.dtype == src.dtype or converts or widens, "no such conversion"
+
+
+def scaled_transfer(site: Site, attrs: Attributes) -> Demands:
+    dst, src, scales = attrs["dst"], attrs["src"], attrs["scales"]
+    yield src.space == "l0c" and dst.space in ("gm", "l1"), "no such route"
+    yield (
+        dst.dtype in {"i32": ("f16", "i8", "u8"), "f32": ("i8", "u8")}.get(src.dtype, ()),
+        "no such conversion",
+    )
+    yield not attrs["per_column"] or (scales.space in ("l1", "fb") and scales.dtype == "u64"), "bad scales"
 
 
 def by_tiles(site: Site, attrs: Attributes) -> Demands:
@@ -94,6 +105,24 @@ def mmad(site: Site, attrs: Attributes) -> Demands:
     yield mmad_accumulator(lhs.dtype, rhs.dtype) == acc.dtype, "bad mmad types"
     yield not attrs["scaled"] or lhs.dtype in dtypes.FP8 | dtypes.FP4, "bad scaled types"
     yield attrs["hf32"] == "off" or lhs.dtype == "f32", "HF32 needs f32"
+
+
+def mmad_bias(site: Site, attrs: Attributes) -> Demands:
+    yield (attrs["bias"].space, attrs["bias"].dtype) == ("bt", attrs["acc"].dtype), "bad bias"
+
+
+def mmad_sparse(site: Site, attrs: Attributes) -> Demands:
+    index = attrs["index"]
+    yield (index.space, index.dtype, attrs["lhs"].dtype) == ("l0b_index", "u8", "i8"), "bad sparse mmad"
+
+
+def mmad_int4(site: Site, attrs: Attributes) -> Demands:
+    yield attrs["lhs"].dtype == "i8", "bad mmad types"
+
+
+def transpose_int4(site: Site, attrs: Attributes) -> Demands:
+    dst = attrs["dst"]
+    yield (dst.space, dst.dtype, attrs["transpose"]) == ("l0b", "i8", False), "bad transpose"
 
 
 def lanewise(site: Site, attrs: Attributes) -> Demands:

@@ -107,7 +107,9 @@ def _causes(found: list[Diagnostic]) -> list[Diagnostic]:
 
 def _roles(launch: Launch) -> tuple[str, ...]:
     kinds = launch.declared.core_kinds
-    return ("AIC", "AIV0", "AIV1") if len(kinds) > 1 else ("AIC",) if "cube" in kinds else ("AIV0",)
+    if len(kinds) > 1:
+        return ("AIC", "AIV0", "AIV1")[: 1 + launch.declared.paired_vectors]
+    return ("AIC",) if "cube" in kinds else ("AIV0",)
 
 
 def _run_blocks(

@@ -25,6 +25,7 @@ class Program(NamedTuple):
     flags: list[Flag]
     cross_flags: list[CrossFlag]
     body: Block
+    paired_vectors: int = 2  # see `Declarations`
 
     def core_kinds(self) -> tuple[str, ...]:
         """Returns the kinds of core that a block of this kernel occupies."""
@@ -46,5 +47,12 @@ class Program(NamedTuple):
         unwritten = (index for index in range(len(self.buffers)) if written.isdisjoint((index, None)))
         tables = self.buffers, self.mutexes, self.flags, self.cross_flags
         return Declarations(
-            self.name, self.chip, self.core_kinds(), *tables, uses_simt, frozenset(unwritten), set_lines
+            self.name,
+            self.chip,
+            self.core_kinds(),
+            *tables,
+            uses_simt,
+            frozenset(unwritten),
+            set_lines,
+            self.paired_vectors,
         )

@@ -68,6 +68,7 @@ class _Reader:
                 CrossFlag(*_record(flag, str, int, bool)) for flag in _all(data["cross_flags"], list)
             ],
             body=self.block(data["body"], 0),
+            paired_vectors=_exact(data.get("paired_vectors", 2), int),
         )
 
     def block(self, data: Any, depth: int) -> Block:

@@ -74,11 +74,14 @@ def _check_order(variant: str, earlier: Event | None, pipe: Pipe, event: Event) 
 
 @lru_cache(maxsize=1024)
 def _channel(
-    mode: int, peer: int, from_cube: bool, mixed: bool, blocks: int, block: int, on_cube: bool
+    mode: int, peer: int, from_cube: bool, mixed: int, blocks: int, block: int, on_cube: bool
 ) -> tuple[Group, Group]:
-    """Returns the senders and the receivers of the counter that a core's set or wait touches."""
+    """Returns the senders and the receivers of the counter that a core's set or wait touches.
+
+    `mixed` counts the vector cores that share a block with a cube core.
+    """
     if mode == 0:
-        roles = ("AIC",) if on_cube else ("AIV0", "AIV1") if mixed else ("AIV0",)
+        roles = ("AIC",) if on_cube else ("AIV0", "AIV1") if mixed == 2 else ("AIV0",)
         everyone = tuple([core_name(blocks, other, role) for other in range(blocks) for role in roles])
         return everyone, everyone
     vectors: Group = core_name(blocks, block, "AIV0"), core_name(blocks, block, "AIV1")
@@ -89,7 +92,10 @@ def _channel(
             else (core_name(blocks, block & ~1, "AIV0"), core_name(blocks, block | 1, "AIV0"))
         )
         return pair, pair
-    cube, vectors = (core_name(blocks, block, "AIC"),), (vectors[peer],) if mode == 4 else vectors
+    cube, vectors = (
+        (core_name(blocks, block, "AIC"),),
+        (vectors[peer],) if mode == 4 else vectors[: mixed or 2],
+    )
     return (cube, vectors) if from_cube else (vectors, cube)
 
 
@@ -101,7 +107,10 @@ class _CrossFlagUse(Decoded):
             raise fault("invalid-kernel.cross-mode", self.location, name=name)
         if mode == 4 and not on_cube and core.sub_block != peer:
             return
-        from_cube, mixed = (self.name == "cross_set") == on_cube, "cube" in launch.declared.core_kinds
+        from_cube = (self.name == "cross_set") == on_cube
+        mixed = launch.declared.paired_vectors if "cube" in launch.declared.core_kinds else 0
+        if mode == mixed == 1:
+            raise fault("unsupported.asc-feature", self.location, feature="mode 1 + MIX_AIC_1_1")
         key = flag, *_channel(mode, peer, from_cube, mixed, launch.blocks, core.block if mode else 0, on_cube)
         counters, pipe = launch.state[Counters], core.pipe(self.pipe, self.location)
         counter = counters.get(key) or counters.setdefault(key, _Counter(*key))

@@ -1,7 +1,8 @@
 """The matrix unit. It is told only m, n and k, so it takes its operands to be stored densely."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -9,15 +10,17 @@ from simulator.diagnostics import Context, Diagnostic
 from simulator.errors import fault
 from simulator.isa import dtypes
 from simulator.isa.code import View
-from simulator.isa.constraints import MX_FP8_ALIGNMENT
+from simulator.isa.constraints import MX_FP8_ALIGNMENT, SPARSE_K_MULTIPLE
+from simulator.isa.declarations import require
 from simulator.isa.formats import round_to
 from simulator.isa.layouts import FRACTAL_ROWS, SCALE_GROUP, dense_pitch, round_up
 from simulator.isa.modes import FLIP, HOLD
 from simulator.machine.core import Core, Place
-from simulator.machine.decoded import Work
+from simulator.machine.decoded import Decoded, Work
 from simulator.machine.memory.history import Traits
-from simulator.machine.memory.operands import overlaid
+from simulator.machine.memory.operands import Operand, overlaid
 from simulator.machine.memory.origins import per_byte, per_element
+from simulator.machine.memory.strided import Lattice, Spread, aligned_start, lattice_of, matrices
 from simulator.machine.memory.tiles import FractalRows, Tile
 from simulator.machine.pipes import Pipe
 from simulator.machine.sync.unit_flags import Turn, UnitFlags, fractals_of
@@ -38,17 +41,23 @@ class _Plan:
     fractals: int
     follows: bool  # it waits for earlier mmads
     cost: costs.Cost
-    operands: tuple[tuple[Tile, ...], tuple[Tile, ...]]  # when it adds, and when it starts a sum
+    operands: tuple[tuple[Operand, ...], tuple[Operand, ...]]  # when it adds, and when it starts a sum
     quick: QuickMmad | None
+    hf32: str
+    bias: Spread | None = None
+    index: Spread | None = None  # of a sparse B
+    nibbles: int = 0  # K, if each byte of the factors holds two elements
 
 
 class Mmad(Work):
     kind = "mmad"
+    rows_per_stored_row = 1  # of B
 
     def decode(self) -> None:
         acc, lhs, rhs = self.attrs["acc"], self.attrs["lhs"], self.attrs["rhs"]
         self.labels = [f"{acc.name} {sign} {lhs.name} × {rhs.name}" for sign in ("+=", "=")]
         self.dtype, self.hf32 = lhs.dtype, self.attrs["hf32"]
+        self.obeys_register = self.dtype == "f32" and self.hf32 == "off"
 
     def issue(
         self,
@@ -62,11 +71,15 @@ class Mmad(Work):
         k: int,
         init: int,
         unit_flag: int,
+        *extra: Place,
     ) -> None:
         if m > 0 and n > 0 and k > 0:
             if unit_flag not in (0, HOLD, FLIP):
                 raise fault("invalid-kernel.unit-flag-value", self.location, value=unit_flag)
-            plan = core.planned(self._plan, (acc, lhs, rhs), (m, n, k))
+            hf32 = self.hf32
+            if self.obeys_register and core.settings.get("hf32"):
+                hf32 = "away" if core.settings.get("hf32_away") else "even"
+            plan = core.planned(self._plan, (acc, lhs, rhs, *extra), (m, n, k, hf32))
             turn = Turn(core.state[UnitFlags], plan.fractals, unit_flag, True) if unit_flag else None
             self.submit(
                 core, context, self.labels[1 if init else 0], (plan, init, _TRAITS[turn is not None]), turn
@@ -84,13 +97,19 @@ class Mmad(Work):
         tile.require_inside("mmad-write" if role == "acc" else "mmad-read", padded=kind is FractalRows)
         return tile
 
-    def _plan(self, core: Core, acc: Place, lhs: Place, rhs: Place, m: int, n: int, k: int) -> _Plan:
+    def _plan(self, core: Core, *operands: Any) -> _Plan:
+        return self._product(core, *operands)
+
+    def _product(
+        self, core: Core, acc: Place, lhs: Place, rhs: Place, m: int, n: int, k: int, hf32: str
+    ) -> _Plan:
+        stored = k // self.rows_per_stored_row
         a, b = self.attrs["lhs"], self.attrs["rhs"]
         addend = self._dense(core, "acc", self.attrs["acc"], acc, m, n)
         result = addend.resized((round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS)), writes=True)
         result.require_inside("copy-padding", padded=True)
         result.real = np.s_[:m, :n]
-        factors = [self._dense(core, "lhs", a, lhs, m, k), self._dense(core, "rhs", b, rhs, k, n)]
+        factors = [self._dense(core, "lhs", a, lhs, m, k), self._dense(core, "rhs", b, rhs, stored, n)]
         if self.attrs["scaled"]:
             if k % _MX_K_MULTIPLE:
                 raise fault("misaligned.mx-k", self.location, k=k, multiple=_MX_K_MULTIPLE)
@@ -101,12 +120,20 @@ class Mmad(Work):
             factors.append(self._dense(core, "lhs", a, lhs, m, k // SCALE_GROUP))
             factors.append(self._dense(core, "rhs", b, rhs, k // SCALE_GROUP, n))
         follows = 0 < self.chip.ordered_mmad_fractals <= (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS)
-        cost = costs.mmad(self.chip, self.dtype if self.hf32 == "off" else "hf32", m, n, k)
+        cost = costs.mmad(self.chip, self.dtype if hf32 == "off" else "hf32", m, n, stored)
         tiles = factors[0], factors[1], addend, result
         quick = QuickMmad(core, *tiles) if core.launch.shortcuts and QuickMmad.suits(*tiles) else None
         operands = (*factors, addend, result), (*factors, result)
         return _Plan(
-            tuple(factors), addend, result, fractals_of(result.footprint), follows, cost, operands, quick
+            tuple(factors),
+            addend,
+            result,
+            fractals_of(result.footprint),
+            follows,
+            cost,
+            operands,
+            quick,
+            hf32,
         )
 
     def execute(self, core: Core, pipe: Pipe, event: Event, job: tuple[_Plan, int, Traits]) -> None:
@@ -127,16 +154,24 @@ class Mmad(Work):
             for position, tile in enumerate(factors)
             if (taint := tile.taint()) is not None
         ]
-        before, taint = (None, None) if init else plan.addend.read_raw()
+        before, taint = (None, None) if init else (plan.bias or plan.addend).read_raw()
         taints += [] if taint is None else [per_element(taint)]
-        total = self._total(before, *[tile.numbers() for tile in factors])
+        numbers = [tile.numbers() for tile in factors]
+        if plan.index:
+            index, taint = plan.index.read_raw()
+            n, width = numbers[1].shape[1], len(numbers[1]) // 4
+            numbers[1] = _expanded(numbers[1], index[0, :n, :width])
+            taints += [] if taint is None else [taint[0, :n].max(axis=1)[None]]
+        if plan.nibbles:
+            numbers = [_unpacked(numbers[0], plan.nibbles), _unpacked(numbers[1].T, plan.nibbles).T]
+        total = self._total(plan.hf32, before, *numbers)
         taint = per_byte(reduce(np.maximum, taints, np.zeros(total.shape, np.uint8)), 4) if taints else None
         if total.shape != result.shape:
             total, taint = overlaid(result.junk(), total, taint)
         result.write(total, taint, context)
 
     def _total(
-        self, before: np.ndarray | None, lhs: np.ndarray, rhs: np.ndarray, *scales: np.ndarray
+        self, hf32: str, before: np.ndarray | None, lhs: np.ndarray, rhs: np.ndarray, *scales: np.ndarray
     ) -> np.ndarray:
         if self.dtype == "bf16":
             return bf16_sum(lhs, rhs, before)
@@ -148,13 +183,83 @@ class Mmad(Work):
             total = (lhs @ (rhs * scales[1].astype(np.float64).repeat(SCALE_GROUP, axis=0))).astype(
                 np.float32
             )
-        elif self.hf32 != "off":
-            total = round_to(lhs, "hf32", self.hf32) @ round_to(rhs, "hf32", self.hf32)
+        elif hf32 != "off":
+            total = round_to(lhs, "hf32", hf32) @ round_to(rhs, "hf32", hf32)
         else:
             total = lhs @ rhs
         if before is not None:
             total += before
         return total
+
+
+class _WithTable(Mmad):
+    """An mmad that also reads a small memory of its own."""
+
+    def _table(self, core: Core, view: View, at: Place, lattice: Lattice) -> Spread:
+        region = core.region(at[0], view, self)
+        return Spread(region, aligned_start(self.chip, region, at[1], view, self.location), lattice)
+
+
+class BiasedMmad(_WithTable):
+    def decode(self) -> None:
+        super().decode()
+        self.labels[0] = f"{self.labels[1]} + {self.attrs['bias'].name}"
+
+    def _plan(self, core: Core, *operands: Any) -> _Plan:
+        (acc, lhs, rhs, at, m, n, k, hf32), view = operands, self.attrs["bias"]
+        plan = self._product(core, acc, lhs, rhs, m, n, k, hf32)
+        bias = self._table(core, view, at, lattice_of(view, self.location, ((1, 0), (n, 4))))
+        fresh = plan.operands[1]
+        return replace(plan, bias=bias, operands=((*fresh[:-1], bias, fresh[-1]), fresh), quick=None)
+
+
+class SparseMmad(_WithTable):
+    rows_per_stored_row = 2
+
+    def _plan(self, core: Core, *operands: Any) -> _Plan:
+        (acc, lhs, rhs, at, m, n, k, hf32), view = operands, self.attrs["index"]
+        require(k % SPARSE_K_MULTIPLE == 0, "a sparse mmad takes whole fractals of K")
+        plan = self._product(core, acc, lhs, rhs, m, n, k, hf32)
+        # The index lies as B does, with two bits for each element: eight bytes for a column of a fractal.
+        strides = (0, 8 * FRACTAL_ROWS, 8, 8 * round_up(n, FRACTAL_ROWS))
+        lattice = matrices(view, self.location, strides, (FRACTAL_ROWS, 8), (1, n, k // 8))
+        index = self._table(core, view, at, lattice)
+        adding, fresh = plan.operands
+        return replace(plan, index=index, operands=((index, *adding), (index, *fresh)))
+
+
+class Int4Mmad(Mmad):
+    def _plan(self, core: Core, *operands: Any) -> _Plan:
+        acc, lhs, rhs, m, n, k, hf32 = operands
+        return replace(self._product(core, acc, lhs, rhs, m, n, (k + 1) // 2, hf32), nibbles=k)
+
+
+class ClearUnitFlags(Decoded):
+    def issue(self, core: Core, context: Context) -> None:
+        pipe = core.pipes[self.pipe]
+        event = core.issue(pipe, "barrier", self.pipe, self.location, context)
+
+        def clear() -> None:
+            pipe.signal(event)
+            core.state[UnitFlags].full = 0
+
+        core.enqueue(pipe, event, None, clear)
+        core.drain()
+
+
+def _unpacked(pairs: np.ndarray, count: int) -> np.ndarray:
+    """Returns the first `count` int4 elements of each row."""
+    pairs = pairs.astype(np.int8)
+    return np.stack([pairs << 4 >> 4, pairs >> 4], -1).reshape(len(pairs), -1)[:, :count]
+
+
+def _expanded(stored: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """Returns all of a sparse B. The indices of a pair count from rows 0 and 1 of its four."""
+    choices = (index[:, :, None] >> np.arange(0, 8, 2) & 3).reshape(len(index), -1).T
+    rows, cols = np.indices(stored.shape)
+    whole = np.zeros((2 * len(stored), stored.shape[1]), np.int16)
+    np.add.at(whole, (rows // 2 * 4 + np.minimum(choices + rows % 2, 3), cols), stored.astype(np.int16))
+    return whole
 
 
 def bf16_sum(lhs: np.ndarray, rhs: np.ndarray, before: np.ndarray | None = None) -> np.ndarray:
@@ -171,4 +276,10 @@ def bf16_sum(lhs: np.ndarray, rhs: np.ndarray, before: np.ndarray | None = None)
     return np.asarray(total)
 
 
-DECODERS = {"mmad": Mmad}
+DECODERS = {
+    "mmad": Mmad,
+    "mmad_bias": BiasedMmad,
+    "mmad_sparse": SparseMmad,
+    "mmad_int4": Int4Mmad,
+    "clear_unit_flags": ClearUnitFlags,
+}

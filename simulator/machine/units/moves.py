@@ -9,10 +9,13 @@ import numpy as np
 from simulator.diagnostics import Context, Diagnostic
 from simulator.errors import fault
 from simulator.isa.constraints import GENERAL, ON_UB
+from simulator.isa.declarations import require
+from simulator.isa.dtypes import wrap
 from simulator.isa.modes import ATOMIC_TYPES, ATOMICS, FLIP, HOLD, PAD_VALUE
 from simulator.machine.core import Core, Place
 from simulator.machine.memory.history import Traits
-from simulator.machine.memory.strided import Spread, aligned_start, matrices
+from simulator.machine.memory.operands import Taint
+from simulator.machine.memory.strided import Spread, aligned_start, lattice_of, matrices
 from simulator.machine.pipes import Pipe
 from simulator.machine.sync.unit_flags import Turn, UnitFlags, fractals_of
 from simulator.machine.units import overlaps, rearrangements
@@ -54,6 +57,7 @@ class Move(Transfer):
         unit_flag: int,
         relu: int,
         value: Any,
+        scales: Spread | np.ndarray | None = None,
     ) -> None:
         settings, budget = core.settings, core.launch.budget
         atomic = settings.get("atomic", 0)
@@ -61,7 +65,7 @@ class Move(Transfer):
             atomic,
             settings.get("vector_barriers", 0),
             atomic and settings.get("atomic_type", 0),
-            self.converts and saturation_of(core),
+            self.converts and self.dst.space != "bt" and saturation_of(core),
         )
         form = self._form(batches, rows, cols, padding, unit_flag, relu, modes)
         if form is None:
@@ -89,7 +93,12 @@ class Move(Transfer):
         unchanged = form.unchanged and target.shape == sizes[:3] and core.launch.shortcuts
         if changes.padding == PAD_VALUE:
             changes = replace(changes, value=value)
-        self.submit(core, context, self.label, (Plan(self, source, targets, unchanged), changes), turn)
+        plan = Plan(self, source, targets, unchanged)
+        if scales is not None:
+            changes = replace(changes, scales=scales)
+            if isinstance(scales, Spread):
+                plan.operands = (scales, *plan.operands)
+        self.submit(core, context, self.label, (plan, changes), turn)
 
     def _check(
         self, core: Core, context: Context, source: Spread | None, target: Spread, changes: Changes
@@ -165,4 +174,41 @@ class Move(Transfer):
             rearrangements.record(core, source, target, *(side.reshape(-1, side.shape[-1]) for side in sides))
 
 
-DECODERS = {"move": Move}
+class ScaledMove(Move):
+    def issue(self, core: Core, context: Context, *given: Any) -> None:
+        *operands, at, scale = given
+        batches, rows, cols = operands[2:5]
+        if min(batches, rows, cols) > 0:
+            per_column = self.attrs["per_column"]
+            words = (
+                core.planned(self._words, (at,), (cols,)) if per_column else np.array([wrap(scale, "i64")])
+            )
+            super().issue(core, context, *operands, words)  # type: ignore[call-arg]
+
+    def _words(self, core: Core, at: Place, cols: int) -> Spread:
+        view = self.attrs["scales"]
+        region = core.region(at[0], view, self)
+        start = aligned_start(self.chip, region, at[1], view, self.location)
+        return Spread(region, start, lattice_of(view, self.location, ((cols, 8),)))
+
+
+class TransposeInt4(Move):
+    def decode(self) -> None:
+        super().decode()
+        self.keeps_bytes = False
+
+    def _changed(self, values: np.ndarray, taint: Taint, changes: Changes) -> tuple[np.ndarray, Taint]:
+        require(values.shape[1] == 2 * values.shape[2], "only squares of int4 can be transposed")
+        packed = values.view(np.uint8)
+        turned = (
+            np.stack([packed & 15, packed >> 4], -1).reshape(len(packed), packed.shape[1], -1).swapaxes(1, 2)
+        )
+        if taint is not None:
+            taint = np.maximum(taint[:, ::2], taint[:, 1::2]).swapaxes(1, 2).repeat(2, axis=1)
+        return np.ascontiguousarray(turned[..., ::2] | turned[..., 1::2] << 4).view(values.dtype), taint
+
+    def _record(self, core: Core, plan: Plan) -> None:
+        """The pictures of fractals show whole bytes."""
+
+
+DECODERS = {"move": Move, "move_scaled": ScaledMove, "transpose_int4": TransposeInt4}

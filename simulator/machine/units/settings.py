@@ -3,6 +3,7 @@
 import numpy as np
 
 from simulator.diagnostics import Context, Diagnostic, Location
+from simulator.isa.dtypes import wrap
 from simulator.isa.formats import convert, decode, encode
 from simulator.machine.core import Core
 from simulator.machine.decoded import Decoded
@@ -22,6 +23,11 @@ class Configure(Decoded):
     def issue(self, core: Core, context: Context, value: int) -> None:
         core.settings[self.attrs["setting"]] = value
         core.state[Switches][self.attrs["setting"]] = self.location
+
+
+class Setting(Decoded):
+    def issue(self, core: Core, context: Context, default: int) -> int:
+        return wrap(core.settings.get(self.attrs["setting"], default), "i64")
 
 
 def leftovers(core: Core) -> list[Diagnostic]:
@@ -69,4 +75,4 @@ def warn_of_overflow(
         core.launch.report(found, event.context)
 
 
-DECODERS = {"configure": Configure}
+DECODERS = {"configure": Configure, "setting": Setting}

@@ -10,6 +10,7 @@ from simulator.isa.code import View
 from simulator.isa.dtypes import size_of
 from simulator.isa.formats import STORAGE, convert, decode
 from simulator.isa.modes import ATOMICS, PAD_FIRST, PAD_JUNK, PAD_VALUE
+from simulator.isa.quantisation import quantised
 from simulator.machine.core import Core
 from simulator.machine.decoded import Work
 from simulator.machine.memory.history import Traits
@@ -37,6 +38,7 @@ class Changes:
     follows: bool = False  # it waits for the earlier work of its pipe
     atomic_type: str = ""  # if it is not that of the data
     saturate: int | None = 0
+    scales: Operand | np.ndarray | None = None  # Fixpipe's words: one for each column, or one for all
 
 
 # Each target, with the part of the source that it takes.
@@ -130,7 +132,14 @@ class Transfer(Work):
         source, target = self.src.dtype, self.dst.dtype
         if changes.relu:
             values = np.where(decode(values, source) < 0, np.zeros((), values.dtype), values)
-        if source != target:
+        if changes.scales is not None:
+            scales = changes.scales
+            words, word_taint = scales.read_raw() if isinstance(scales, Operand) else (scales, None)
+            if word_taint is not None:
+                word_taint = np.broadcast_to(word_taint, values.shape).copy()
+            values = quantised(values, words, target, bool(changes.saturate))
+            taint = _of_whole_elements(target, taint, word_taint)
+        elif source != target:
             values, taint = (
                 convert(values, source, target, saturate=bool(changes.saturate)),
                 _of_whole_elements(target, taint),

@@ -76,7 +76,8 @@ class Unfold(Transfer):
             raise fault("limit-exceeded.tile", self.location, tile=self.src.name)
         if all((down.extent, down.filter, across.extent, across.filter, planes, rows, cols)):
             turned = bool(transpose) or self.dst.space == "l0b"
-            plan = core.planned(self._plan, (dst, src), (down, across, turned, *window))
+            boundary = core.settings.get("load_boundary", 0)
+            plan = core.planned(self._plan, (dst, src), (down, across, turned, boundary, *window))
             for _ in range(2):  # once for the window, and once for the target
                 core.launch.budget.charge(plan.target.lattice.steps, self.location)
             self.submit(core, context, self.label, (plan, value))
@@ -103,7 +104,15 @@ class Unfold(Transfer):
         return target
 
     def _plan(
-        self, core: Core, dst: Place, src: Place, down: Slide, across: Slide, turned: bool, *window: int
+        self,
+        core: Core,
+        dst: Place,
+        src: Place,
+        down: Slide,
+        across: Slide,
+        turned: bool,
+        boundary: int,
+        *window: int,
     ) -> _Window:
         (planes, first_row, first_col, rows, cols), c0 = window, c0_of(self.dst.dtype)
         whole_blocks = min(down.stride, across.stride) > 0 and not first_col % c0
@@ -119,7 +128,11 @@ class Unfold(Transfer):
         if offsets.size:
             region = core.region(src[0], self.src, self)
             start = aligned_start(self.chip, region, src[1], self.src, self.location)
-            source = Listed(region, start + offsets, self.src, self.location, width=c0)
+            addresses = start + offsets
+            if boundary > 0:  # Reads wrap around to the start of L1.
+                require(boundary % BLOCK_BYTES == 0, "a boundary inside a block")
+                addresses %= boundary
+            source = Listed(region, addresses, self.src, self.location, width=c0)
         return _Window(source, target, turned, exists, inside)
 
     def execute(self, core: Core, pipe: Pipe, event: Event, job: Any) -> None:

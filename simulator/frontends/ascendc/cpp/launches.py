@@ -17,7 +17,7 @@ from simulator.frontends.ascendc.cpp.flags import KernelFacts, cross_flags, loca
 from simulator.frontends.ascendc.cpp.lines import Lines
 from simulator.frontends.ascendc.cpp.sites import Site, Staged
 from simulator.frontends.ascendc.semantics.enums import KernelType
-from simulator.frontends.ascendc.semantics.state import CHIP, CORES
+from simulator.frontends.ascendc.semantics.state import CHIP, CORES, paired_vectors
 from simulator.frontends.host.blas import one_blas_thread
 from simulator.frontends.host.launching import MAX_BLOCKS, sources_at, sources_of
 from simulator.frontends.host.observer import current
@@ -72,7 +72,8 @@ class Launcher:
             for number, each in allocations.items()
         ]
         flags = local_flags()[0], cross_flags(facts.joins_blocks)
-        loaded = machine.Kernel(Declarations(kernel["name"], CHIP.name, CORES[kind], buffers, (), *flags))
+        declared = Declarations(kernel["name"], CHIP.name, CORES[kind], buffers, (), *flags)
+        loaded = machine.Kernel(declared._replace(paired_vectors=paired_vectors(kind)))
         indices = {number: index for index, number in enumerate(allocations)}
         with progress_line(kernel["name"], blocks, current_language()) as progress:
             options = machine.Options(

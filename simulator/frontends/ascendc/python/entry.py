@@ -27,8 +27,6 @@ def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
     if len(names) != len(specs):
         fields = {"name": kernel.fn.__name__, "names": names, "given": len(specs)}
         raise fault("invalid-kernel.asc-parameter-count", at, **fields)
-    if kind is KernelType.MIX_AIC_1_1:
-        raise fault("unsupported.asc-feature", at, feature="KernelType.MIX_AIC_1_1")
     if not isinstance(kind, KernelType | None):
         raise fault("invalid-kernel.asc-kernel-type", at, got=describe(kind))
     arguments = dict(zip(names, specs, strict=True))

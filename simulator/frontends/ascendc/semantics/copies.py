@@ -3,11 +3,12 @@
 from typing import Any
 
 from simulator.compiler.staging.scalars import Index
+from simulator.frontends.ascendc.semantics import fixpipe
 from simulator.frontends.ascendc.semantics import params as p
-from simulator.frontends.ascendc.semantics.enums import CO2Layout, QuantModes
 from simulator.frontends.ascendc.semantics.moving import Side, check_route, move
 from simulator.frontends.ascendc.semantics.overloads import overloaded
 from simulator.frontends.ascendc.semantics.state import (
+    CHIP,
     caveat,
     check_range,
     index,
@@ -16,19 +17,25 @@ from simulator.frontends.ascendc.semantics.state import (
     unsupported,
     unsupported_if,
 )
-from simulator.frontends.ascendc.semantics.tensors import BaseTensor, LocalTensor
-from simulator.frontends.ascendc.semantics.values import Integer
+from simulator.frontends.ascendc.semantics.tensors import BaseTensor
+from simulator.frontends.ascendc.semantics.values import Integer, type_names
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 from simulator.isa.layouts import FRACTAL_ROWS
 from simulator.isa.modes import PAD_FIRST, PAD_JUNK, PAD_VALUE
 
-_UNCONVERTED_ROUTES = ("gm>ub", "ub>gm", "ub>ub", "gm>l1", "l1>gm")
-_QUANTISED = {"NoQuant": None, "F322F16": ("f32", "f16"), "F322BF16": ("f32", "bf16")}
+_UNCONVERTED_ROUTES = ("gm>ub", "ub>gm", "ub>ub", "gm>l1", "l1>gm", "l1>bt", "l1>fb")
+_TABLE_TYPES = {"bt": ("f32", "i32"), "fb": ("u64",)}
+
+
+def _check_table(dst: BaseTensor) -> None:
+    if (types := _TABLE_TYPES.get(dst.space)) and dst.element not in types:
+        raise refuse("element-type", function="data_copy", type=str(dst.dtype), types=type_names(types))
 
 
 def _by_count(dst: BaseTensor, src: BaseTensor, count: Integer) -> None:
     if check_route("data_copy", dst, src, _UNCONVERTED_ROUTES):
-        length, c0 = index(count), BLOCK // dst.size
+        _check_table(dst)
+        length, c0 = index(count), BLOCK // src.size
         check_range("data_copy", "count", length, 0, 2**31 - 1)
         caveat("misaligned.rounded-down", "data_copy", length % c0 != 0)
         move(Side(dst), Side(src), (1, 1, length // c0 * c0))
@@ -42,6 +49,13 @@ def _by_blocks(
 ) -> None:
     if check_route("data_copy", dst, src, _UNCONVERTED_ROUTES):
         q = repeat_params.read()
+        if dst.space in _TABLE_TYPES:
+            _check_table(dst)
+            # The vendor's pages give the gaps of these routes two meanings.
+            unsupported_if(f"DataCopyParams(block_count > 1), L1 → {dst.space.upper()}", q.block_count > 1)
+            unit = CHIP.spaces[dst.space].alignment // src.size
+            move(Side(dst), Side(src), (1, q.block_count, q.block_len * unit))
+            return
         target, source = (BLOCK * (q.block_len + gap) for gap in (q.dst_stride, q.src_stride))
         move(Side(dst, target), Side(src, source), (1, q.block_count, q.block_len * (BLOCK // dst.size)))
 
@@ -64,14 +78,6 @@ def _from_fractals(dst: BaseTensor, src: BaseTensor, intri_params: p.Nz2NdParams
         )
         target = Side(dst, q.dst_d_stride * dst.size, q.dst_nd_matrix_stride * dst.size)
         move(target, source, (q.nd_num, q.n_value, q.d_value))
-
-
-def _from_l0c(dst: BaseTensor, src: BaseTensor, intri_params: p.DataCopyCO12DstParams) -> None:
-    q = intri_params.read()
-    if not isinstance(q.nz2nd_en, int):
-        raise unsupported("DataCopyCO12DstParams(nz2nd_en=PlainValue)")
-    vars(q).update(nd_num=1, src_nd_stride=0, dst_nd_stride=0, unit_flag=0)
-    _out_of_l0c("data_copy", dst, src, q, bool(q.nz2nd_en), q.relu_pre, q.channel_split)
 
 
 def _by_slices(
@@ -131,49 +137,11 @@ def _padded_stride(length: Index, gap: Index) -> Index:
     return ((length + BLOCK - 1) // BLOCK + gap) * BLOCK
 
 
-def _fixpipe(dst: BaseTensor, src: LocalTensor, params: p.FixpipeParamsV220, config: Any = None) -> None:
-    config = config() if callable(config) else config or p.FixpipeConfig.cfg_row_major()
-    if not isinstance(config, p.FixpipeConfig) or config.layout == CO2Layout.COLUMN_MAJOR:
-        raise refuse("fixpipe-config")
-    q = params.read()
-    _out_of_l0c("fixpipe", dst, src, q, config.layout == CO2Layout.ROW_MAJOR, q.relu_en, q.is_channel_split)
-
-
-def _with_scales(
-    dst: BaseTensor, src: LocalTensor, cbuf_workspace: LocalTensor, params: Any, config: Any = None
-) -> None:
-    raise unsupported("asc.fixpipe(cbuf_workspace)")
-
-
-def _out_of_l0c(
-    function: str, dst: BaseTensor, src: BaseTensor, q: Any, by_rows: bool, relu: Index, split: Index
-) -> None:
-    if not check_route(function, dst, src, ("l0c>gm",) if by_rows else ("l0c>gm", "l0c>l1")):
-        return
-    mode = QuantModes(q.quant_pre).name if isinstance(q.quant_pre, int) else "PlainValue"
-    if mode not in _QUANTISED:
-        raise unsupported(f"asc.{function}(quant_pre={mode})")
-    types = (src.element, dst.element)
-    if types not in ([_QUANTISED[mode]] if _QUANTISED[mode] else [("f32", "f32"), ("i32", "i32")]):
-        raise refuse("quant-mode", function=function, mode=mode, source=str(src.dtype), target=str(dst.dtype))
-    unsupported_if(f"asc.{function}(is_channel_split)", split != 0)
-    row = FRACTAL_ROWS * src.size
-    source = Side(src, row, q.src_nd_stride * FRACTAL_ROWS * row, FRACTAL_ROWS, q.src_stride * row)
-    if by_rows:
-        check_range(function, "m_size", q.m_size, 0, 8192)
-        target = Side(dst, q.dst_stride * dst.size, q.dst_nd_stride * dst.size)
-    else:
-        check_range(function, "n_size", q.n_size, 0, 4095, FRACTAL_ROWS)
-        target = Side(dst, FRACTAL_ROWS * dst.size, 0, FRACTAL_ROWS, q.dst_stride * BLOCK)
-    shape = (q.nd_num if by_rows else 1, q.m_size, q.n_size)
-    move(target, source, shape, unit_flag=q.unit_flag, relu=relu != 0)
-
-
 VOCABULARY = {
     name: overloaded(f"asc.{name}", *forms)
     for name, *forms in (
-        ("data_copy", _by_count, _by_blocks, _to_fractals, _from_fractals, _from_l0c, _by_slices),
+        ("data_copy", _by_count, _by_blocks, _to_fractals, _from_fractals, fixpipe.copy_from_l0c, _by_slices),
         ("data_copy_pad", _padded_in, _padded_out),
-        ("fixpipe", _fixpipe, _with_scales),
+        ("fixpipe", fixpipe.plain, fixpipe.with_scales),
     )
 }

@@ -5,6 +5,8 @@ from typing import Any
 from simulator.compiler.staging import control
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
 from simulator.frontends.ascendc.semantics import params as p
+from simulator.frontends.ascendc.semantics import registers
+from simulator.frontends.ascendc.semantics.enums import TPosition
 from simulator.frontends.ascendc.semantics.moving import FRACTAL, Side, check_route, move
 from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
 from simulator.frontends.ascendc.semantics.state import (
@@ -15,17 +17,20 @@ from simulator.frontends.ascendc.semantics.state import (
     pick,
     refuse,
     runs_on,
+    state,
     unsupported,
     unsupported_if,
 )
-from simulator.frontends.ascendc.semantics.tensors import BaseTensor, LocalTensor
-from simulator.frontends.ascendc.semantics.values import Integer
+from simulator.frontends.ascendc.semantics.tensors import BaseTensor, LocalTensor, tensor_at
+from simulator.frontends.ascendc.semantics.values import Integer, plain_value, type_names
+from simulator.isa.constraints import SPARSE_K_MULTIPLE
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 from simulator.isa.layouts import FRACTAL_ROWS, ceil_div, round_up
 from simulator.isa.modes import PAD_VALUE
 from simulator.isa.rules import mmad_accumulator
 
 _INTO_L0 = ("l1>l0a", "l1>l0b")
+_INDEX_RATIO = 4  # A sparse B has two bits of index for each byte.
 _3D = "LoadData3DParamsV2"
 _SMALL_CHANNELS = (4, 8, 16)  # what may follow the whole blocks of a pixel's channels
 
@@ -101,6 +106,31 @@ def _load_3d(dst: LocalTensor, src: LocalTensor, params: p.LoadData3DParamsV2) -
     emit("unfold", [*dst.at(), *src.at(), *height, *width, *window, *last], dst=dst.view(), src=src.view())
 
 
+def _load_3d_from_registers(
+    dst: LocalTensor, src: LocalTensor, params: p.Params, sets_map: bool, sets_padding: bool, padding: Integer
+) -> None:
+    """In C++, a load may leave the map's shape and the padding's value to earlier calls."""
+    if not check_route(f"load_data({_3D})", dst, src, _INTO_L0):
+        return
+    fields = dict(vars(params.read()))
+    if sets_map:
+        registers.set_fmatrix(fields["l1_h"], fields["l1_w"], fields["pad_list"])
+    else:
+        *pads, height, width = registers.unpacked(registers.read("load_map"), registers.MAP_FIELDS)
+        check_range("SetFmatrix", "l1H", height, 1, 32767)
+        fields |= {"pad_list": list(map(plain_value, pads)), "l1_h": height, "l1_w": width}
+    if sets_padding:
+        registers.write("load_padding", index(padding))
+    elif dst.size <= 4:
+        fields["pad_value"] = _element_of(registers.read("load_padding"), dst)
+    _load_3d(dst, src, p.LoadData3DParamsV2.of(fields))
+
+
+def _element_of(bits: Index, tensor: LocalTensor) -> Scalar:
+    word = as_value(bits, f"u{8 * tensor.size}")
+    return Scalar(state().compute("bitcast", [word], tensor.element))
+
+
 def _check_window(q: Any, c0: int, height: list[Index], width: list[Index]) -> None:
     """Refuses a window that the hardware cannot cut out of the unfolded matrix, unless it is empty."""
     sizes = (q.l1_h, q.l1_w, q.channel_size, q.k_extension, q.m_extension, height[3], width[3])
@@ -158,6 +188,80 @@ def init_const_value(dst: LocalTensor, init_const_value_params: p.InitConstValue
 
 
 def _mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: p.MmadParams) -> None:
+    _multiply(dst, fm, filter, params)
+
+
+def _mmad_with_bias(
+    dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, bias: LocalTensor, params: p.MmadParams
+) -> None:
+    if bias.at() and bias.space == "l0c":
+        raise unsupported("asc.mmad(bias: CO1)")
+    if bias.space != "bt":
+        raise refuse("operand-place", function="mmad", name=bias.name, places=["C2"])
+    if bias.element != dst.element:
+        raise refuse("types-differ", function="mmad", first=str(dst.dtype), second=str(bias.dtype))
+    _multiply(dst, fm, filter, params, bias)
+
+
+@type_checked
+def mmad_with_sparse(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: p.MmadParams) -> None:
+    if fm.at() and fm.element != "i8":
+        raise refuse("element-type", function="mmad_with_sparse", type=str(fm.dtype), types=["int8"])
+    _multiply(dst, fm, filter, params, kind="mmad_sparse")
+
+
+def _mmad_int4(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: p.MmadParams) -> None:
+    """The factors come as int8 tensors, with two elements in each byte."""
+    _multiply(dst, fm, filter, params, kind="mmad_int4")
+
+
+def _transpose_int4(dst: LocalTensor, src: LocalTensor, params: p.LoadData2dTransposeParams) -> None:
+    """Each repeat transposes a square of four fractals."""
+    if not check_route("LoadDataWithTranspose<int4b_t>", dst, src, ("l1>l0b",)):
+        return
+    q, square = params.read(), 4 * FRACTAL
+    unsupported_if("LoadData2dTransposeParams(addr_mode=1)", q.addr_mode != 0)
+    source = Side(src, BLOCK, q.src_stride * square, skip=q.start_index * square)
+    apart = (1 + q.dst_frac_gap) * FRACTAL
+    target = Side(dst, BLOCK, (1 + q.dst_gap) * FRACTAL, rows=FRACTAL_ROWS, row_block=apart)
+    move(target, source, (q.repeat_times, 2 * BLOCK, BLOCK), op="transpose_int4")
+
+
+@type_checked
+def load_data_with_sparse(
+    dst: LocalTensor, src: LocalTensor, idx: LocalTensor, load_data_param: p.LoadData2DParams
+) -> None:
+    function = "load_data_with_sparse"
+    if not check_route(function, dst, src, ("l1>l0b",)):
+        return
+    for tensor, element in ((src, "i8"), (idx, "u8")):
+        if tensor.at() and tensor.element != element:
+            raise refuse(
+                "element-type", function=function, type=str(tensor.dtype), types=type_names([element])
+            )
+    if idx.space != "l1":
+        raise refuse("operand-place", function=function, name=idx.name, places=["B1"])
+    q = load_data_param.read()
+    table = _index_of(dst, q.repeat_times * FRACTAL)
+    for target, source, unit in ((dst, src, FRACTAL), (table, idx, FRACTAL // _INDEX_RATIO)):
+        move(Side(target), Side(source, skip=q.start_index * unit), (1, 1, q.repeat_times * unit))
+
+
+def _index_of(sparse: LocalTensor, size: Index) -> LocalTensor:
+    """The index of a sparse B lies in a memory of its own, at a quarter of B's address."""
+    place = [registers.address_of(sparse) // _INDEX_RATIO, size // _INDEX_RATIO]
+    buffer = emit("reserve", place, name="index", space="l0b_index")
+    return sparse.changed(name="index", space="l0b_index", element="u8", buffer=buffer, offset=0)
+
+
+def _multiply(
+    dst: LocalTensor,
+    fm: LocalTensor,
+    filter: LocalTensor,
+    params: p.MmadParams,
+    bias: LocalTensor | None = None,
+    kind: str = "mmad",
+) -> None:
     for tensor, space, position in ((dst, "l0c", "CO1"), (fm, "l0a", "A2"), (filter, "l0b", "B2")):
         if tensor.at() and tensor.space != space:
             raise refuse("operand-place", function="mmad", name=tensor.name, places=[position])
@@ -173,26 +277,55 @@ def _mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: p.Mmad
     caveat("invalid-kernel.caveat-sizes", "MmadParams", not complete)
     adds, flag, biased = (0 if value is None else value for value in (q.is_bias, *new[:2]))
     fresh = (adds == 0) if q.cmatrix_init_val is None else (q.cmatrix_init_val != 0)
-    unsupported_if("MmadParams(cmatrix_source=True)", pick(fresh, 0, biased) != 0)
     caveat("invalid-kernel.caveat-unit-flag", "MmadParams", flag > 1)
-    emit(
-        "mmad",
-        [*dst.at(), *fm.at(), *filter.at(), q.m, q.n, q.k, fresh, flag],
-        acc=dst.view("L0Clayout"),
-        lhs=fm.view("zZ16" if getattr(q, "k_direction_align", False) else "zZ"),
-        rhs=filter.view("nZ"),
-        scaled=False,
-        hf32="off",
-    )
 
+    def multiply(name: str = kind, **table: LocalTensor) -> dict[str, Any]:
+        places = [number for tensor in (dst, fm, filter) for number in tensor.at()]
+        extra = [number for tensor in table.values() for number in tensor.at()]
+        emit(
+            name,
+            [*places, q.m, q.n, q.k, fresh, flag, *extra],
+            acc=dst.view("L0Clayout"),
+            lhs=fm.view("zZ16" if getattr(q, "k_direction_align", False) else "zZ"),
+            rhs=filter.view("nZ"),
+            scaled=False,
+            hf32="off",
+            **{role: tensor.view() for role, tensor in table.items()},
+        )
+        return {}
 
-def _mmad_with_bias(dst: Any, fm: Any, filter: Any, bias: LocalTensor, params: p.MmadParams) -> None:
-    raise unsupported("asc.mmad(bias)")
+    def from_table() -> dict[str, Any]:
+        return multiply("mmad_bias", bias=tensor_at(TPosition.C2, 0, dst.dtype).changed(name="bias"))
+
+    takes_table = pick(fresh, 0, biased) != 0
+    if kind == "mmad_int4":
+        unsupported_if("Mmad<int4b_t>(cmatrixSource=true)", takes_table)
+        multiply()
+    elif kind == "mmad_sparse":
+        unsupported_if("mmad_with_sparse(cmatrix_source=True)", takes_table)
+        unsupported_if(f"mmad_with_sparse(k % {SPARSE_K_MULTIPLE} != 0)", q.k % SPARSE_K_MULTIPLE != 0)
+        unsupported_if("mmad_with_sparse(m=1)", q.m == 1)
+        multiply(index=_index_of(filter, q.k // 2 * round_up(q.n, FRACTAL_ROWS)))
+    elif bias is not None:
+        caveat("invalid-kernel.caveat-bias", bias.name, fresh)
+        multiply("mmad_bias", bias=bias)
+    elif isinstance(takes_table, Scalar):
+        control.branch(as_value(takes_table), from_table, multiply)
+    else:
+        (from_table if takes_table else multiply)()
 
 
 VOCABULARY = {
     "load_data": overloaded("asc.load_data", _load_2d, _load_3d),
     "load_data_with_transpose": load_data_with_transpose,
+    "load_data_with_sparse": load_data_with_sparse,
     "init_const_value": init_const_value,
+    "mmad_with_sparse": mmad_with_sparse,
+    **registers.VOCABULARY,
     "mmad": overloaded("asc.mmad", _mmad, _mmad_with_bias),
+}
+CPP_ONLY = registers.CPP_ONLY | {
+    "load_data_3d": _load_3d_from_registers,
+    "mmad_int4": _mmad_int4,
+    "transpose_int4": _transpose_int4,
 }

@@ -35,8 +35,25 @@ _MEMBERS = {
     "CacheLine": "SINGLE_CACHE_LINE ENTIRE_DATA_CACHE",
     "DcciDst": "CACHELINE_ALL CACHELINE_UB CACHELINE_OUT CACHELINE_ATOMIC",
 }
+_CPP_POSITIONS = {13: "C2PIPE2GM"}
+
+
+class _Position(IntEnum):
+    @classmethod
+    def _missing_(cls, value: Any) -> Any:
+        """Gives a position that C++ has and pyasc lacks, without making it an attribute."""
+        if value not in _CPP_POSITIONS:
+            return None
+        member = int.__new__(cls, value)
+        member._name_, member._value_ = _CPP_POSITIONS[value], value
+        return member
+
+
 _make: Any = IntEnum
-ENUMS: dict[str, Any] = {name: _make(name, members, start=0) for name, members in _MEMBERS.items()}
+_BASES: dict[str, Any] = {"TPosition": _Position}
+ENUMS: dict[str, Any] = {
+    name: _BASES.get(name, _make)(name, members, start=0) for name, members in _MEMBERS.items()
+}
 ENUMS["CacheRwMode"] = _make("CacheRwMode", "READ WRITE RW")
 ENUMS["CacheMode"] = _make(
     "CacheMode",
@@ -49,6 +66,9 @@ TransposeType, CacheLine, DcciDst = (ENUMS[name] for name in ("TransposeType", "
 CMPMODE, SelMode, MaskMode, ReduceOrder = (
     ENUMS[n] for n in ("CMPMODE", "SelMode", "MaskMode", "ReduceOrder")
 )
+
+
+FIXPIPE_BUFFER = TPosition(13)
 
 
 class KernelType(Enum):

@@ -35,7 +35,8 @@ def check_route(function: str, dst: BaseTensor, src: BaseTensor, routes: Collect
     if f"{src.space}>{dst.space}" not in routes:
         known = [route.upper().replace(">", " → ") for route in routes]
         raise refuse("route", function=function, source=src.space, target=dst.space, routes=known)
-    if src.space != "l0c" and dst.element != src.element:
+    widens = (dst.space, src.element, dst.element) == ("bt", "f16", "f32")
+    if src.space != "l0c" and dst.element != src.element and not widens:
         raise refuse("types-differ", function=function, first=str(dst.dtype), second=str(src.dtype))
     return runs_on(CHIP.routes[src.space, dst.space].core, function)
 
@@ -50,12 +51,22 @@ def move(
     pad: tuple[Index, Index, Index, Any] = (0, 0, PAD_JUNK, 0),
     unit_flag: Index = 0,
     relu: Any = False,
+    scales: BaseTensor | Index | None = None,
+    op: str = "move",
 ) -> None:
-    """`shape` is matrices, rows and columns. `pad` is the left and right padding, its kind and its value."""
+    """`shape` is matrices, rows and columns. `pad` is the left and right padding, its kind and its value.
+
+    `scales` makes Fixpipe quantise: a tensor with a word for each column, or one word for all.
+    """
     value = as_value(pad[3], dst.tensor.element)
+    scaling: list[Index] = []
+    attrs: dict[str, Any] = {}
+    if scales is not None:
+        table, word = (scales, 0) if isinstance(scales, BaseTensor) else (src.tensor, scales)
+        scaling, attrs = [*table.at(), word], {"scales": table.view(), "per_column": table is scales}
     emit(
-        "move",
-        [*dst.operands(), *src.operands(), *shape, *pad[:3], unit_flag, relu, value],
+        "move_scaled" if scaling else op,
+        [*dst.operands(), *src.operands(), *shape, *pad[:3], unit_flag, relu, value, *scaling],
         dst=dst.tensor.view(),
         src=src.tensor.view(),
         name=name,
@@ -64,4 +75,5 @@ def move(
         dst_cols=dst.cols,
         src_rows=src.rows,
         src_cols=src.cols,
+        **attrs,
     )

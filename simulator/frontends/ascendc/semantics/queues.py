@@ -30,11 +30,13 @@ _PIPES = {
     ("ub", "ub"): ("MTE2", "MTE3"),
     ("gm", "l1"): ("MTE2", "MTE1"),
     **{("gm", space): ("MTE2", "CUBE") for space in ("l0a", "l0b")},
-    **{("l1", space): ("MTE1", "CUBE") for space in ("l0a", "l0b")},
+    **{("l1", space): ("MTE1", "CUBE") for space in ("l0a", "l0b", "bt")},
+    ("l1", "fb"): ("FIX", "FIX"),
     ("l0c", "gm"): ("CUBE", "FIX"),
 }
 # The source and target of a `TQue` at each position. Any other leads from GM to its own position.
 _BOUND = {"A2": "A1 A2", "B2": "B1 B2", "CO1": "CO1 GM", "VECOUT": "VECOUT GM", "VECCALC": "VECCALC VECCALC"}
+_BOUND |= {"C2": "C1 C2", "C2PIPE2GM": "C1 C2PIPE2GM"}
 
 
 def _pipes(src: Any, dst: Any) -> tuple[str, str]:
@@ -154,7 +156,7 @@ class TQue(TQueBind):
             raise refuse("fields", owner="TQue", names=["pos", "depth"])
         space_of(pos)
         src, dst = _BOUND.get(pos.name, f"GM {pos.name}").split()
-        super().__init__(TPosition[src], TPosition[dst], depth)
+        super().__init__(TPosition[src], pos if dst == pos.name else TPosition[dst], depth)
 
 
 class TBuf(_Storage):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from simulator.compiler.ir.ops import OPS
+from simulator.compiler.ir.program import Program
 from simulator.compiler.staging import builder
 from simulator.compiler.staging.errors import reject
 from simulator.compiler.staging.folding import Value
@@ -21,14 +22,19 @@ CORES: dict[KernelType | None, tuple[str, ...]] = {
         (None, KernelType.AIV_ONLY, KernelType.MIX_AIV_1_0, KernelType.MIX_AIV_HARD_SYNC), ("vector",)
     ),
     **dict.fromkeys((KernelType.AIC_ONLY, KernelType.MIX_AIC_1_0, KernelType.MIX_AIC_HARD_SYNC), ("cube",)),
-    KernelType.MIX_AIC_1_2: ("cube", "vector"),
+    **dict.fromkeys((KernelType.MIX_AIC_1_1, KernelType.MIX_AIC_1_2), ("cube", "vector")),
 }
 _ACCESSES = ("move", "unfold", "lanewise", "fold", "use_scratch", "sort", "mmad", "print_tile")
 _CAVEATS_OF_THE_CHIP = (
     "misaligned.rounded-down",
+    "invalid-kernel.caveat-bias",
     "invalid-kernel.caveat-kernel-type",
     "invalid-kernel.caveat-barrier-flag",
 )
+
+
+def paired_vectors(kind: KernelType | None) -> int:
+    return 1 if kind is KernelType.MIX_AIC_1_1 else 2
 
 
 class KernelState(builder.Builder):
@@ -41,6 +47,7 @@ class KernelState(builder.Builder):
     ) -> None:
         super().__init__(name, "asc", CHIP.name)
         self.cores, self.auto_sync = CORES[kind], bool(options.get("auto_sync", True))
+        self.paired_vectors = paired_vectors(kind)
         self.may_sync_cores = kind not in (None, KernelType.AIV_ONLY, KernelType.AIC_ONLY)
         self.inserts_sync: bool | None = options.get("insert_sync")  # None leaves it to `LocalTensorAuto`
         self.has_auto_tensors = False
@@ -70,6 +77,9 @@ class KernelState(builder.Builder):
             )
             flags[each] = CrossFlag(function, mode, True) if is_barrier else flags[each]._replace(mode=mode)
         return number
+
+    def finish(self) -> Program:
+        return super().finish()._replace(paired_vectors=self.paired_vectors)
 
     def before_access(self) -> None:
         """With `insert_sync`, emits a full barrier. pyasc's flags allow more overlap than this does."""

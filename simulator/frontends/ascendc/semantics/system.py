@@ -28,7 +28,7 @@ def _launch_index(name: str) -> PlainValue:
 
 
 def get_sub_block_num() -> PlainValue:
-    return plain_value(2 if len(state().cores) > 1 and state().place == "vector" else 1)
+    return plain_value(state().paired_vectors if len(state().cores) > 1 and state().place == "vector" else 1)
 
 
 def get_sub_block_idx() -> PlainValue:
@@ -89,6 +89,8 @@ def set_saturation_flag(on: bool) -> None:
 
 def init_soc_state() -> None:
     _configure(atomic=0, mask_counts=0, mask_low=-1, mask_high=-1)
+    if state().place == "cube":
+        _configure(load_padding=0, load_boundary=0)
 
 
 def printf(desc: str, *params: Any) -> None:

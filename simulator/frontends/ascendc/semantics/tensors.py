@@ -39,14 +39,12 @@ from simulator.isa.dtypes import size_of
 _SPACES = {
     **dict.fromkeys(("GM", "CO2"), "gm"),
     **dict.fromkeys(("A1", "B1", "C1"), "l1"),
-    **{"A2": "l0a", "B2": "l0b", "CO1": "l0c"},
+    **{"A2": "l0a", "B2": "l0b", "CO1": "l0c", "C2": "bt", "C2PIPE2GM": "fb"},
     **dict.fromkeys(("VECIN", "VECOUT", "VECCALC"), "ub"),
 }
 
 
 def space_of(position: Any, on_chip: bool = True) -> str:
-    if position == TPosition.C2:
-        raise unsupported("TPosition.C2")
     space = _SPACES.get(getattr(position, "name", ""))
     if not space or (on_chip and space == "gm"):
         raise refuse("position", position=getattr(position, "name", repr(position)))

@@ -32,3 +32,4 @@ FUNCTIONS = {
 # What pyasc has no name for.
 CPP_ONLY: dict[str, Any] = {"set_saturation_flag": system.set_saturation_flag}
 CPP_ONLY |= shuffles.CPP_ONLY | sorting.CPP_ONLY
+CPP_ONLY |= cube.CPP_ONLY

@@ -1,9 +1,12 @@
 // Ascend C for the Atlas A2, on the simulator.
 #pragma once
 
+#include <assert.h>
+
 #include "dojo/arithmetic.h"
 #include "dojo/copies.h"
 #include "dojo/cube.h"
+#include "dojo/int4.h"
 #include "dojo/queues.h"
 #include "dojo/reductions.h"
 #include "dojo/shuffles.h"

@@ -32,20 +32,21 @@ struct DataCopyPadParams {
 };
 #undef FIELDS
 
-#define FIELDS(F)                                                                            \
-    F(uint16_t, ndNum, 0)                                                                    \
-    F(uint16_t, nValue, 0) F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 0)          \
-        F(uint16_t, srcDValue, 0) F(uint16_t, dstNzC0Stride, 0) F(uint16_t, dstNzNStride, 0) \
-            F(uint16_t, dstNzMatrixStride, 0)
+#define FIELDS(F)                                                                      \
+    F(uint16_t, ndNum, 0)                                                              \
+    F(uint16_t, nValue, 0)                                                             \
+    F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 0) F(uint16_t, srcDValue, 0) \
+        F(uint16_t, dstNzC0Stride, 0) F(uint16_t, dstNzNStride, 0) F(uint16_t, dstNzMatrixStride, 0)
 struct Nd2NzParams {
     DOJO_FIELDS(Nd2NzParams, FIELDS, DOJO_NO_FIELDS)
 };
 #undef FIELDS
 
-#define FIELDS(F)                                                                   \
-    F(uint16_t, ndNum, 1)                                                           \
-    F(uint16_t, nValue, 0) F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 1) \
-        F(uint16_t, srcNStride, 0) F(uint16_t, dstDStride, 0) F(uint16_t, dstNdMatrixStride, 1)
+#define FIELDS(F)                                                                       \
+    F(uint16_t, ndNum, 1)                                                               \
+    F(uint16_t, nValue, 0)                                                              \
+    F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 1) F(uint16_t, srcNStride, 0) \
+        F(uint16_t, dstDStride, 0) F(uint16_t, dstNdMatrixStride, 1)
 struct Nz2NdParamsFull {
     DOJO_FIELDS(Nz2NdParamsFull, FIELDS, DOJO_NO_FIELDS)
 };
@@ -68,6 +69,12 @@ DOJO_COPY(DataCopy, GlobalTensor, LocalTensor, Nz2NdParamsFull)
 DOJO_COPY(DataCopyPad, GlobalTensor, LocalTensor, DataCopyParams)
 DOJO_COPY(DataCopyPad, GlobalTensor, LocalTensor, DataCopyExtParams)
 #undef DOJO_COPY
+
+// A bias widens on its way into the bias table.
+template <class T, class U, class = std::enable_if_t<std::is_same_v<T, float> && std::is_same_v<U, half>>>
+void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params, DOJO_HERE) {
+    dojo::call("DataCopy", here, dst, src, params);
+}
 
 template <class T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,

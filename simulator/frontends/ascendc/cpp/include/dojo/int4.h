@@ -1,0 +1,68 @@
+// Four-bit integers on the cube core. Two share a byte, so most calls move them as int8.
+#pragma once
+
+#include "dojo/copies.h"
+#include "dojo/cube.h"
+
+namespace AscendC {
+
+struct int4b_t {
+    static constexpr const char* dojo_type_name = "int4b_t";
+    int8_t storage;
+    constexpr int4b_t(int value = 0) : storage(value & 15) {}
+};
+
+template <>
+inline LocalTensor<int4b_t>::LocalTensor(TPosition position, uint32_t address, uint32_t count,
+                                         dojo::Here here) {
+    *this = LocalTensor<int8_t>(position, address, (count + 1) / 2, here).ReinterpretCast<int4b_t>();
+}
+template <>
+inline LocalTensor<int4b_t> LocalTensor<int4b_t>::operator[](uint32_t offset) const {
+    return ReinterpretCast<int8_t>()[offset / 2].ReinterpretCast<int4b_t>();
+}
+template <>
+inline uint32_t LocalTensor<int4b_t>::GetSize() const {
+    return GetLength() * 2;
+}
+template <>
+inline void LocalTensor<int4b_t>::SetSize(uint32_t count) {
+    SetBufferLen((count + 1) / 2);
+}
+template <>
+inline GlobalTensor<int4b_t> GlobalTensor<int4b_t>::operator[](uint64_t offset) const {
+    GlobalTensor moved = *this;
+    moved.address_ += offset / 2;
+    moved.size_ = size_ > offset ? size_ - offset : 0;
+    return moved;
+}
+
+#define DOJO_BYTES(tensor) tensor.template ReinterpretCast<int8_t>()
+#define DOJO_AS_BYTES(Name, Target, Source, Extent, extent_in_bytes)                               \
+    template <>                                                                                    \
+    inline void Name(const Target<int4b_t>& dst, const Source<int4b_t>& src, const Extent& extent, \
+                     dojo::Here here) {                                                            \
+        Name(DOJO_BYTES(dst), DOJO_BYTES(src), extent_in_bytes, here);                             \
+    }
+DOJO_AS_BYTES(DataCopy, LocalTensor, GlobalTensor, uint32_t, extent / 2)
+DOJO_AS_BYTES(DataCopy, GlobalTensor, LocalTensor, uint32_t, extent / 2)
+DOJO_AS_BYTES(DataCopy, LocalTensor, GlobalTensor, DataCopyParams, extent)
+DOJO_AS_BYTES(DataCopy, GlobalTensor, LocalTensor, DataCopyParams, extent)
+DOJO_AS_BYTES(DataCopy, LocalTensor, GlobalTensor, Nd2NzParams, extent)
+DOJO_AS_BYTES(LoadData, LocalTensor, LocalTensor, LoadData2DParams, extent)
+#undef DOJO_AS_BYTES
+
+template <>
+inline void LoadDataWithTranspose(const LocalTensor<int4b_t>& dst, const LocalTensor<int4b_t>& src,
+                                  const LoadData2dTransposeParams& params, dojo::Here here) {
+    dojo::call("TransposeInt4", here, DOJO_BYTES(dst), DOJO_BYTES(src), params);
+}
+template <>
+inline void Mmad(const LocalTensor<int32_t>& dst, const LocalTensor<int4b_t>& left,
+                 const LocalTensor<int4b_t>& right, MmadParams params, dojo::Here here) {
+    params.cmatrixInitVal &= !params.isBias;
+    dojo::call("MmadInt4", here, dst, DOJO_BYTES(left), DOJO_BYTES(right), params);
+}
+#undef DOJO_BYTES
+
+}  // namespace AscendC
