@@ -36,4 +36,4 @@ nav:
   - Teaching: [authoring.md, ci.md, cohorts.md, sandbox.md]
   - Reference: [reference/tla.md, reference/asc.md, reference/pypto.md]
   - The project: [benchmarks.md, architecture.md, contributing.md]
-  - 中文: [learning.zh.md, course.zh.md, lessons.zh.md, distributions.zh.md, editor.zh.md, ci.zh.md, cohorts.zh.md, glossary.md]
+  - 中文: [learning.zh.md, course.zh.md, lessons.zh.md, distributions.zh.md, editor.zh.md, cpp.zh.md, ci.zh.md, cohorts.zh.md, glossary.md]

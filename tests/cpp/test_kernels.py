@@ -92,3 +92,23 @@ def test_blocks_meet_in_sync_all(kernel):
     x, y = np.zeros((2, 3, 8), np.float32)
     assert not kernel(body, kind="__mix__(0, 1)", blocks=3, x=x, y=y).text
     assert y[:, 0].tolist() == [1, 2, 0]
+
+
+def test_host_threads_and_many_allocations(kernel):
+    host = """
+    auto churn = [] {
+        for (int i = 0, j = 0; i < 2500; ++i) {
+            void* at;
+            aclrtMalloc(&at, 4, ACL_MEM_MALLOC_HUGE_FIRST);
+            aclrtMemcpy(at, 4, &i, 4, ACL_MEMCPY_HOST_TO_DEVICE);
+            aclrtMemcpy(&j, 4, at, 4, ACL_MEMCPY_DEVICE_TO_HOST);
+            if (i != j) abort();
+            aclrtFree(at);
+        }
+    };
+    std::thread other(churn);
+    churn(), other.join();
+    """
+    x = np.int32([20])
+    assert not kernel("x.SetValue(0, x.GetValue(0) + 1);", before="#include <thread>", host=host, x=x).text
+    assert x[0] == 21

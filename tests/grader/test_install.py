@@ -65,3 +65,15 @@ def test_an_installed_copy_grades(source, solution, tmp_path):
     grade = shutil.which("grade", path=site / "bin")
     assert json.loads(run(grade, "challenge09", "answer.py", "--json", **options))["passed"]
     assert "error[race]" in run(grade, "explain", "race", **options)
+
+
+@pytest.mark.needs("ziglang")
+def test_an_installed_copy_runs_cpp(tmp_path):
+    site = tmp_path / "site"
+    run(*PIP, "install", *OFFLINE, "--no-compile", "--target", site, wheel(tmp_path / "source"))
+    kernel = '__global__ __vector__ void hello() { AscendC::printf("block %d\\n", int(block_idx)); }'
+    text = f'#include "kernel_operator.h"\n{kernel}\nint main() {{ hello<<<2, nullptr, nullptr>>>(); }}\n'
+    (tmp_path / "hello.asc").write_text(text, encoding="utf-8")
+    (tmp_path / "run.sh").write_text("bisheng hello.asc -o hello && ./hello", encoding="utf-8")
+    options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
+    assert run(shutil.which("grade", path=site / "bin"), "run", "run.sh", **options) == "block 0\nblock 1\n"

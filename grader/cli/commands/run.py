@@ -138,6 +138,8 @@ def _execute_native(words: list[str], args: argparse.Namespace, record: _Record)
     try:
         return native.run(words, args)
     except KernelError as error:
+        if error.diagnostic.code == "usage":
+            raise
         record.refused(error.diagnostic)
         return FAILED
 

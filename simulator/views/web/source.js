@@ -4,11 +4,14 @@ import { events, laneOf, lineKey, report, say, siteOf, sourceLines } from "./dat
 import { element, pipeColour } from "./dom.js";
 import { pickLine, reveal, state, watch, watchSize } from "./state.js";
 
-const TOKENS = /(#.*)|("[^"]*"|'[^']*')|\b(def|for|in|if|elif|else|while|with|import|from|as|return|pass)\b/;
+const PYTHON = /(#.*)|("[^"]*"|'[^']*')|\b(def|for|in|if|elif|else|while|with|import|from|as|return|pass)\b/;
+const CPP =
+  /(\/\/.*|^(?:\/\*|\*[ /]).*)|("[^"]*")|(^#\s*\w+|\b(?:for|if|else|while|return|class|struct|template|using|void)\b)/;
+const CPP_FILES = /\.(asc|cpp|cc|h|hpp)$/i;
 const TOKEN_CLASSES = [null, "comment", "string", "keyword"];
 
-function highlighted(text) {
-  return text.split(TOKENS).map((part, position) => {
+function highlighted(text, tokens) {
+  return text.split(tokens).map((part, position) => {
     const kind = TOKEN_CLASSES[position % TOKEN_CLASSES.length];
     return part && kind ? element(`span.${kind}`, {}, part) : part;
   });
@@ -22,7 +25,7 @@ function pipesByLine() {
   return new Map(pairs);
 }
 
-function lineElement(key, number, text, pipe) {
+function lineElement(key, number, text, pipe, tokens) {
   const code = text.trimStart();
   const indent = element("span.indent", {}, text.slice(0, text.length - code.length));
   const isRule = /^# ?-{20,}$/.test(code);
@@ -31,7 +34,7 @@ function lineElement(key, number, text, pipe) {
     { "data-line": number },
     element("span.number", {}, `${number}`),
     indent,
-    element(isRule ? "span.code.rule" : "span.code", {}, highlighted(code)),
+    element(isRule ? "span.code.rule" : "span.code", {}, highlighted(code, tokens)),
   );
   if (pipe) {
     line.classList.add("runs");
@@ -48,9 +51,10 @@ export function sourcePanel() {
   const pipes = pipesByLine();
   const lines = new Map();
   const files = report.files.map(({ name }, file) => {
+    const tokens = CPP_FILES.test(name) ? CPP : PYTHON;
     const own = sourceLines[file].map((text, position) => {
       const key = lineKey([file, position + 1]);
-      lines.set(key, lineElement(key, position + 1, text, pipes.get(key)));
+      lines.set(key, lineElement(key, position + 1, text, pipes.get(key), tokens));
       return lines.get(key);
     });
     return element("div", {}, report.files.length > 1 && element("div.filename", {}, name), own);

@@ -115,6 +115,7 @@ void pause_if_batch_is_full() {
 
 void run_kernel(int64_t blocks, void (*body)(void*), void* closure, const void* const* arguments, int count,
                 Here here) {
+    auto held = hold_device();
     std::string described, allocations = std::to_string(blocks);
     std::vector<int64_t> words;
     description = &described, batch = &words, kernel_body = body, kernel_closure = closure;

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kWindowBytes = size_t{1} << 37, kGap = 16 << 20, kOnChipBytes = 2 << 20, kPositions = 16;
 
+constexpr size_t kLargest = size_t{8} << 30;
+
 struct Allocation {
     int64_t number;
     size_t bytes;
@@ -29,7 +31,8 @@ uint8_t* window() {
     return static_cast<uint8_t*>(start);
 }
 
-size_t used = kPositions * kOnChipBytes + kGap;
+constexpr size_t kFirst = kPositions * kOnChipBytes + kGap;
+size_t used = kFirst;
 int64_t count = 0;
 
 void transfer(Message kind, const void* device, const void* host, size_t bytes, Here here) {
@@ -37,6 +40,21 @@ void transfer(Message kind, const void* device, const void* host, size_t bytes, 
     std::string head =
         fields(here, std::to_string(at.allocation), std::to_string(at.offset) + ' ' + std::to_string(bytes));
     send(kind, head.data(), head.size(), host, host ? bytes : 0);
+}
+
+// Addresses are used again as late as possible, so that a freed pointer stays invalid for long.
+bool find_room(size_t room) {
+    for (int rounds = 0; rounds < 2;) {
+        auto next = allocations().lower_bound(window() + used);
+        if (used + room > kWindowBytes) {
+            used = kFirst, ++rounds;
+        } else if (next != allocations().end() && next->first < window() + used + room) {
+            used = next->first - window() + (next->second.bytes / kGap + 2) * kGap;
+        } else {
+            return true;
+        }
+    }
+    return false;
 }
 
 void let_host_touch(uint8_t* start, size_t bytes) { mprotect(start, bytes + 1, PROT_READ | PROT_WRITE); }
@@ -71,12 +89,13 @@ uint8_t* window_of(AscendC::TPosition position, int64_t address) {
 }
 
 void* allocate(size_t bytes, bool host_may_touch, Here here) {
-    if (allocations().empty()) used = kPositions * kOnChipBytes + kGap;
-    if (window() == MAP_FAILED || bytes > kWindowBytes / 16 || used + bytes + 2 * kGap > kWindowBytes) {
+    auto held = hold_device();
+    size_t room = (bytes / kGap + 2) * kGap;
+    if (window() == MAP_FAILED || bytes > kLargest || !find_room(room)) {
         stop("limit-exceeded.cpp-memory", std::to_string(bytes).c_str(), here);
     }
     uint8_t* start = window() + used;
-    used += (bytes / kGap + 2) * kGap;
+    used += room;
     allocations()[start] = {count, bytes, host_may_touch};
     if (host_may_touch) let_host_touch(start, bytes);
     std::string head = fields(here, std::to_string(count++), std::to_string(bytes));
@@ -85,6 +104,7 @@ void* allocate(size_t bytes, bool host_may_touch, Here here) {
 }
 
 void release(void* address, Here here) {
+    auto held = hold_device();
     auto found = allocations().find(static_cast<uint8_t*>(address));
     if (found == allocations().end()) stop("invalid-kernel.cpp-free", "", here);
     std::string head = fields(here, std::to_string(found->second.number));
@@ -94,10 +114,12 @@ void release(void* address, Here here) {
 }
 
 void write_device(void* device, const void* host, size_t bytes, Here here) {
+    auto held = hold_device();
     transfer(Message::Write, device, host, bytes, here);
 }
 
 void read_device(void* host, const void* device, size_t bytes, Here here) {
+    auto held = hold_device();
     transfer(Message::Read, device, nullptr, bytes, here);
     receive(host, bytes);
 }

@@ -72,10 +72,10 @@ void finish_raw_store() {
 #define CALLER __builtin_return_address(0)
 #define HOOK(name, size, writes) \
     void name(const void* address) { dojo::before_access(address, size, writes, CALLER); }
-#define HOOKS(size)                                                                     \
-    HOOK(__tsan_read##size, size, false)                                                \
-    HOOK(__tsan_write##size, size, true) HOOK(__tsan_unaligned_read##size, size, false) \
-        HOOK(__tsan_unaligned_write##size, size, true)
+#define HOOKS(size)                      \
+    HOOK(__tsan_read##size, size, false) \
+    HOOK(__tsan_write##size, size, true) \
+    HOOK(__tsan_unaligned_read##size, size, false) HOOK(__tsan_unaligned_write##size, size, true)
 
 extern "C" {
 

@@ -30,7 +30,7 @@ void write_all(const void* data, size_t size) {
 [[noreturn]] void restart_under_simulator(int count, char** arguments) {
     std::string self = "/proc/self/exe", path(4096, 0);
     path.resize(readlink(self.c_str(), path.data(), path.size()));
-    std::vector<const char*> command = {DOJO_PYTHON, "-m", "grader", "run", path.c_str()};
+    std::vector<const char*> command = {DOJO_PYTHON, "-P", "-m", "grader", "run", path.c_str()};
     command.insert(command.end(), arguments + 1, arguments + count + 1);
     execv(command[0], const_cast<char**>(command.data()));
     fprintf(stderr, "Run this program with `grade run %s`.\n", arguments[0]);
@@ -67,6 +67,11 @@ void send(Message kind, const void* head, size_t head_size, const void* body, si
     write_all(static_cast<const char*>(head) + joined, head_size - joined);
     write_all(body, body_size);
     restart_clock();
+}
+
+std::unique_lock<std::recursive_mutex> hold_device() {
+    static auto* turn = new std::recursive_mutex;
+    return std::unique_lock(*turn);
 }
 
 void receive(void* into, size_t size) {
