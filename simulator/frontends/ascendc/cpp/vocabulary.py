@@ -62,6 +62,9 @@ _OWN: dict[str, Callable[..., Any]] = {
     "StoreOnChip": lambda position, address, value: _on_chip(
         position, address, value.element_type()
     ).set_value(0, value),
+    "DumpOnChip": lambda position, address, dtype, *rest: system.dump_tensor(
+        _on_chip(position, address, dtype), *rest
+    ),
     "Wait": lambda: 0,
 }
 _BY_LETTERS = {name.replace("_", "").replace("adv.", ""): function for name, function in _SHARED.items()}

@@ -1,0 +1,4 @@
+// A kernel's assert.
+#pragma once
+
+#include <assert.h>

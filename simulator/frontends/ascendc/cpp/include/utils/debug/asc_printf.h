@@ -1,0 +1,4 @@
+// A kernel's printf.
+#pragma once
+
+#include "dojo/system.h"
