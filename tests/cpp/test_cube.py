@@ -30,8 +30,9 @@ def test_registers_drive_load3d_and_the_copy_out_of_l0c(kernel):
     window.channelSize = window.kExtension = window.mExtension = 16;
     LoadData<half, kKeep>(a2, a1, window);
     LoadData(b2, b1, LoadData2DParams(0, 1, 1, 0, 0, false, 0));
-    DataCopy(s2, s1, DataCopyParams(1, 1, 0, 0)); settle();
+    settle();
     Mmad(c, a2, b2, {16, 16, 16, 0, false, true}); settle();
+    DataCopy(s2, s1, DataCopyParams(1, 1, 0, 0));
     SetFixPipeConfig(s2); SetFixpipeNz2ndFlag(1, 0, 0);
     DataCopy(z, c, DataCopyCO12DstParams(16, 16, 16, 16, VQF322B8_PRE, 0, false, true)); settle();
 

@@ -71,7 +71,19 @@ class Mmad(Work):
         k: int,
         init: int,
         unit_flag: int,
-        *extra: Place,
+    ) -> None:
+        self._issue(core, context, (acc, lhs, rhs), m, n, k, init, unit_flag)
+
+    def _issue(
+        self,
+        core: Core,
+        context: Context,
+        places: tuple[Place, ...],
+        m: int,
+        n: int,
+        k: int,
+        init: int,
+        unit_flag: int,
     ) -> None:
         if m > 0 and n > 0 and k > 0:
             if unit_flag not in (0, HOLD, FLIP):
@@ -79,7 +91,7 @@ class Mmad(Work):
             hf32 = self.hf32
             if self.obeys_register and core.settings.get("hf32"):
                 hf32 = "away" if core.settings.get("hf32_away") else "even"
-            plan = core.planned(self._plan, (acc, lhs, rhs, *extra), (m, n, k, hf32))
+            plan = core.planned(self._plan, places, (m, n, k, hf32))
             turn = Turn(core.state[UnitFlags], plan.fractals, unit_flag, True) if unit_flag else None
             self.submit(
                 core, context, self.labels[1 if init else 0], (plan, init, _TRAITS[turn is not None]), turn
@@ -205,6 +217,22 @@ class BiasedMmad(_WithTable):
         super().decode()
         self.labels[0] = f"{self.labels[1]} + {self.attrs['bias'].name}"
 
+    def issue(  # type: ignore[override]
+        self,
+        core: Core,
+        context: Context,
+        acc: Place,
+        lhs: Place,
+        rhs: Place,
+        m: int,
+        n: int,
+        k: int,
+        init: int,
+        unit_flag: int,
+        bias: Place,
+    ) -> None:
+        self._issue(core, context, (acc, lhs, rhs, bias), m, n, k, init, unit_flag)
+
     def _plan(self, core: Core, *operands: Any) -> _Plan:
         (acc, lhs, rhs, at, m, n, k, hf32), view = operands, self.attrs["bias"]
         plan = self._product(core, acc, lhs, rhs, m, n, k, hf32)
@@ -215,6 +243,22 @@ class BiasedMmad(_WithTable):
 
 class SparseMmad(_WithTable):
     rows_per_stored_row = 2
+
+    def issue(  # type: ignore[override]
+        self,
+        core: Core,
+        context: Context,
+        acc: Place,
+        lhs: Place,
+        rhs: Place,
+        m: int,
+        n: int,
+        k: int,
+        init: int,
+        unit_flag: int,
+        index: Place,
+    ) -> None:
+        self._issue(core, context, (acc, lhs, rhs, index), m, n, k, init, unit_flag)
 
     def _plan(self, core: Core, *operands: Any) -> _Plan:
         (acc, lhs, rhs, at, m, n, k, hf32), view = operands, self.attrs["index"]

@@ -57,7 +57,6 @@ class Move(Transfer):
         unit_flag: int,
         relu: int,
         value: Any,
-        scales: Spread | np.ndarray | None = None,
     ) -> None:
         settings, budget = core.settings, core.launch.budget
         atomic = settings.get("atomic", 0)
@@ -93,12 +92,7 @@ class Move(Transfer):
         unchanged = form.unchanged and target.shape == sizes[:3] and core.launch.shortcuts
         if changes.padding == PAD_VALUE:
             changes = replace(changes, value=value)
-        plan = Plan(self, source, targets, unchanged)
-        if scales is not None:
-            changes = replace(changes, scales=scales)
-            if isinstance(scales, Spread):
-                plan.operands = (scales, *plan.operands)
-        self.submit(core, context, self.label, (plan, changes), turn)
+        self.submit(core, context, self.label, (Plan(self, source, targets, unchanged), changes), turn)
 
     def _check(
         self, core: Core, context: Context, source: Spread | None, target: Spread, changes: Changes
@@ -175,15 +169,37 @@ class Move(Transfer):
 
 
 class ScaledMove(Move):
-    def issue(self, core: Core, context: Context, *given: Any) -> None:
-        *operands, at, scale = given
-        batches, rows, cols = operands[2:5]
+    _scales: Spread | np.ndarray  # of the execution that is being issued
+
+    def issue(  # type: ignore[override]
+        self,
+        core: Core,
+        context: Context,
+        dst: Place,
+        src: Place,
+        batches: int,
+        rows: int,
+        cols: int,
+        padding: tuple[int, int, int],
+        unit_flag: int,
+        relu: int,
+        value: Any,
+        scales: Place,
+        scale: int,
+    ) -> None:
         if min(batches, rows, cols) > 0:
-            per_column = self.attrs["per_column"]
-            words = (
-                core.planned(self._words, (at,), (cols,)) if per_column else np.array([wrap(scale, "i64")])
-            )
-            super().issue(core, context, *operands, words)  # type: ignore[call-arg]
+            if self.attrs["per_column"]:
+                self._scales = core.planned(self._words, (scales,), (cols,))
+            else:
+                self._scales = np.array([wrap(scale, "i64")])
+            super().issue(core, context, dst, src, batches, rows, cols, padding, unit_flag, relu, value)
+
+    def submit(self, core: Core, context: Context, label: str, job: Any, turn: Turn | None = None) -> None:
+        (plan, changes), scales = job, self._scales
+        del self._scales  # It would keep the core's memory alive.
+        if isinstance(scales, Spread):
+            plan.operands = (scales, *plan.operands)
+        super().submit(core, context, label, (plan, replace(changes, scales=scales)), turn)
 
     def _words(self, core: Core, at: Place, cols: int) -> Spread:
         view = self.attrs["scales"]

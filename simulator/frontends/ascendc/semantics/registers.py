@@ -85,6 +85,7 @@ def set_fix_pipe_config(scales: LocalTensor, clears_unit_flags: bool) -> None:
         return
     if scales.space == "fb":
         write("scales", address_of(scales))
+        emit("barrier", pipe="FIX")  # The vendor's own examples put none after the copy of the scales.
     if clears_unit_flags:
         emit("clear_unit_flags")
 
