@@ -10,6 +10,7 @@ struct int4b_t {
     static constexpr const char* dojo_type_name = "int4b_t";
     int8_t storage;
     constexpr int4b_t(int value = 0) : storage(value & 15) {}
+    void send() const { dojo::Element<int4b_t>{*this}.send(); }
 };
 
 template <>
@@ -52,6 +53,20 @@ DOJO_AS_BYTES(DataCopy, LocalTensor, GlobalTensor, Nd2NzParams, extent)
 DOJO_AS_BYTES(LoadData, LocalTensor, LocalTensor, LoadData2DParams, extent)
 #undef DOJO_AS_BYTES
 
+template <>
+inline void LoadData(const LocalTensor<int4b_t>& dst, const LocalTensor<int4b_t>& src,
+                     const LoadData3DParamsV2<int4b_t>& params, dojo::Here here) {
+    if ((params.channelSize | params.kStartPt) % 2) dojo::lacks("Load3D that splits a byte of int4b_t", here);
+    LoadData3DParamsV2<int8_t> pairs(params.padList, params.l1H, params.l1W, params.channelSize / 2,
+                                     (params.kExtension + 1) / 2, params.mExtension, params.kStartPt / 2,
+                                     params.mStartPt, params.strideW, params.strideH, params.filterW,
+                                     params.filterH, params.dilationFilterW, params.dilationFilterH,
+                                     params.enTranspose, params.enSmallK, 0);
+    pairs.filterSizeW = params.filterSizeW, pairs.filterSizeH = params.filterSizeH;
+    pairs.fMatrixCtrl = params.fMatrixCtrl;
+    if (params.padValue.storage) dojo::lacks("Load3D of int4b_t with a padValue", here);
+    LoadData(DOJO_BYTES(dst), DOJO_BYTES(src), pairs, here);
+}
 template <>
 inline void LoadDataWithTranspose(const LocalTensor<int4b_t>& dst, const LocalTensor<int4b_t>& src,
                                   const LoadData2dTransposeParams& params, dojo::Here here) {
