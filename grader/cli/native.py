@@ -42,12 +42,13 @@ def cpp_messages() -> AbstractContextManager[None]:
 
 def build(sources: Sequence[Path], args: argparse.Namespace) -> Path:
     """Returns the executable, which lies in the cache."""
-    from simulator.frontends.ascendc.cpp import build
+    from simulator.frontends.ascendc.cpp.build import Settings
+    from simulator.frontends.ascendc.cpp.programs import build_program
 
     for source in sources:
-        if not source.is_file():
+        if not source.exists():
             raise fault("usage.build-no-source", path=str(source))
-    return build.build(sources, build.Settings(args.npu_arch, args.include, args.define))
+    return build_program(sources, Settings(args.npu_arch, args.include, args.define))
 
 
 def run(words: Sequence[str], args: argparse.Namespace) -> int:

@@ -4,13 +4,15 @@ import argparse
 import shutil
 import sys
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from simulator.errors import KernelError
 from simulator.frontends.ascendc.cpp import build
 from simulator.frontends.ascendc.cpp.channel import tell_session
 
-_SOURCES = (".asc", ".cpp", ".cc", ".cxx", ".cce")
+_SOURCES = (".asc", ".cpp", ".cc", ".cxx", ".cce", ".c")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -30,6 +32,12 @@ def _objects_in(path: Path) -> list[Path]:
         return [path]
     with zipfile.ZipFile(path) as library:
         return [build.kept_object(library.read(name)) for name in library.namelist()]
+
+
+def write_library(output: Path | BinaryIO, objects: Sequence[Path]) -> None:
+    with zipfile.ZipFile(output, "w") as library:
+        for position, path in enumerate(objects):
+            library.write(path, f"{position}.o")
 
 
 def run(words: list[str]) -> None:
@@ -56,12 +64,11 @@ def run(words: list[str]) -> None:
     for path in files:
         is_source = path.suffix in _SOURCES or (args.x and path.suffix not in (".o", ".a", ".so"))
         objects += [build.compile_source(path, settings, dependencies)] if is_source else _objects_in(path)
+    objects = list(dict.fromkeys(objects))  # A library may be named twice.
     output = args.o or Path(files[0].with_suffix(".o").name if args.c else "a.out")
     output.unlink(missing_ok=True)
     if args.shared:
-        with zipfile.ZipFile(output, "w") as library:
-            for position, path in enumerate(objects):
-                library.write(path, f"{position}.o")
+        write_library(output, objects)
     else:
         shutil.copy(objects[0] if args.c else build.link(objects), output)
 

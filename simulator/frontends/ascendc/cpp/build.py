@@ -51,10 +51,10 @@ def is_executable(path: Path) -> bool:
         return file.read(4) == b"\x7fELF" and GREETING in file.read()
 
 
-def build(sources: Sequence[Path], settings: Settings) -> Path:
+def build(sources: Sequence[Path], settings: Settings, objects: Sequence[Path] = ()) -> Path:
     """Returns the executable, which lies in the cache. Raises `KernelError` for the first error."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return link(list(pool.map(partial(compile_source, settings=settings), sources)))
+        return link([*pool.map(partial(compile_source, settings=settings), sources), *objects])
 
 
 def compile_source(source: Path, settings: Settings, dependencies: Sequence[str] = ()) -> Path:

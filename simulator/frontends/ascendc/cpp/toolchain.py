@@ -76,6 +76,10 @@ def cached(path: Path, make: Callable[[Path], object]) -> Path:
     return path
 
 
+def kept_source(text: str) -> Path:
+    return cached(cache_path(".cpp", text), lambda target: target.write_bytes(os.fsencode(text)))
+
+
 def _drop_oldest(folder: Path) -> None:
     ages = {}
     for entry in os.scandir(folder):

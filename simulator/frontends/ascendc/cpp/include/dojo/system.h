@@ -5,6 +5,7 @@
 
 #include "dojo/core.h"
 #include "dojo/tensors.h"
+#include "dojo/tiling_data.h"
 
 namespace dojo {
 template <class T>
@@ -17,7 +18,9 @@ auto printable(T value) {
 }
 }  // namespace dojo
 
-inline uint8_t* GetSysWorkSpacePtr() { return dojo::core().workspace; }
+inline uint8_t* GetSysWorkSpacePtr() {
+    return dojo::whole_workspace ? dojo::whole_workspace : dojo::core().workspace;
+}
 
 namespace AscendC {
 
@@ -33,7 +36,9 @@ inline int64_t GetBlockIdx() { return block_idx * GetSubBlockNum() + GetSubBlock
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 inline void SetSysWorkspace(uint8_t* workspace) { dojo::core().workspace = workspace; }
 inline void SetSysWorkSpace(uint8_t* workspace) { dojo::core().workspace = workspace; }
-inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace + RESERVED_WORKSPACE; }
+inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
+    return (dojo::whole_workspace ? dojo::whole_workspace : workspace) + RESERVED_WORKSPACE;
+}
 
 inline void InitSocState(DOJO_HERE) { dojo::call("InitSocState", here); }
 inline void SetMaskCount(DOJO_HERE) { dojo::call("SetMaskCount", here); }

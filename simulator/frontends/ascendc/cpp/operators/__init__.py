@@ -1,0 +1,1 @@
+"""Operator projects: a definition, a tiling function and a kernel become a pair of aclnn calls."""

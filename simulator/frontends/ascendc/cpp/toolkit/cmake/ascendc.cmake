@@ -1,0 +1,32 @@
+# Libraries of kernels, which a host starts with ACLRT_LAUNCH_KERNEL.
+function(ascendc_library name kind)
+    set(folders "${CMAKE_BINARY_DIR}/include/${name}")
+    add_library(${name} ${kind})
+    foreach(source IN LISTS ARGN)
+        get_filename_component(source "${source}" ABSOLUTE)
+        string(MD5 id "${source}")
+        set(wrapper "${CMAKE_CURRENT_BINARY_DIR}/${name}_launchers/${id}.cpp")
+        execute_process(COMMAND "$ENV{NPU_DOJO_PYTHON}" -m simulator.frontends.ascendc.cpp.project_tools
+            launchers "${source}" "${wrapper}" "${folders}" COMMAND_ERROR_IS_FATAL ANY)
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+        target_sources(${name} PRIVATE "${wrapper}")
+    endforeach()
+    target_include_directories(${name} PUBLIC "${folders}")
+    install(TARGETS ${name} DESTINATION lib)
+    install(DIRECTORY "${folders}" DESTINATION include)
+endfunction()
+
+function(ascendc_include_directories)
+    target_include_directories(${ARGN})
+endfunction()
+function(ascendc_compile_definitions)
+    target_compile_definitions(${ARGN})
+endfunction()
+function(ascendc_compile_options)
+    target_compile_options(${ARGN})
+endfunction()
+
+# Projects link this for the folders of the host's headers, which our compiler knows already.
+if(NOT TARGET host_intf_pub)
+    add_library(host_intf_pub INTERFACE)
+endif()
