@@ -55,6 +55,34 @@ _BASIC, _FUSED, _LOGIC, _CHOICE, _FOLDS, _FILLS, _TURNS = (
 )
 _UB_COPIES = "Memory矢量计算/数据搬运/UB与UB数据搬运"
 _KINDS = ("sum", "max", "min")
+# The rest of the high-level library: the folder, the types of the first result, the overlap, and the names.
+_LIBRARY = (
+    ("数学计算", FLOATS, "undefined", "Log2 Log10 Lgamma Digamma Fmod Exp Axpy ClampMin ClampMax"),
+    ("数学计算", FLOATS, "any", "CumSum"),
+    ("激活函数", FLOATS, "undefined", "Sigmoid Silu Swish GeGLU SwiGLU LogSoftMax"),
+    ("激活函数", (*FLOATS, "bf16"), "undefined", "ReGlu"),
+    (
+        "激活函数",
+        FLOATS,
+        "any",
+        "Gelu FasterGelu FasterGeluV2 SoftMax SimpleSoftMax SoftmaxGrad SoftmaxFlashV2",
+    ),
+    ("激活函数", ("f16",), "any", "SoftmaxFlashV3"),
+    ("归一化操作", FLOATS, "any", "RmsNorm LayerNorm DeepNorm LayerNormGrad LayerNormGradBeta WelfordUpdate"),
+    ("归一化操作", FLOATS, "undefined", "Normalize WelfordFinalize"),
+    ("归约操作", FLOATS, "undefined", "Sum Mean ReduceMax ReduceMin"),
+    ("归约操作", ("f32",), "undefined", "ReduceSum ReduceMean ReduceProd"),
+    ("归约操作", ("f32", "u8"), "undefined", "ReduceAny ReduceAll"),
+    ("量化操作", ("i8",), "any", "AscendQuant"),
+    ("量化操作", (*FLOATS, "bf16"), "undefined", "AscendDequant AscendAntiQuant"),
+    ("排序操作", FLOATS, "undefined", "TopK"),
+    ("排序操作", FLOATS, "any", "Extract"),
+    ("排序操作", ("u32",), "any", "Sort"),  # pairs of a value and its index
+    ("索引计算", _NUMBERS, "any", "Arange"),
+    ("数据过滤", FLOATS, "any", "DropOut Select"),
+    ("张量变换", (*_MOVABLE, "i8", "u8"), "undefined", "Broadcast"),
+    ("张量变换", (*FLOATS, *INTEGERS), "any", "Pad UnPad Transpose"),
+)
 
 # Instructions from UB to UB, by the attribute `name`.
 ON_UB = {
@@ -97,6 +125,11 @@ ON_UB = {
             "exact" if name in ("trunc", "round") else "undefined",
         )
         for name in (*ELEMENTARY, "log", "power", "xor")
+    },
+    **{
+        f"adv.{name}": Constraints(f"../高阶API/{folder}", types, overlap)
+        for folder, types, overlap, names in _LIBRARY
+        for name in names.split()
     },
 }
 GENERAL = Constraints("../通用说明和约束.md")  # for an instruction with no row of its own

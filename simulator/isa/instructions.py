@@ -14,6 +14,7 @@ from simulator.isa.code import Block, View
 from simulator.isa.declarations import malformed
 from simulator.isa.definition import CORES, CUBE, VECTOR, Definition, integers
 from simulator.isa.operands import Address, Element, Mask, Matrices, Padding, Repeats, Slide, TileAt
+from simulator.isa.routines import ROUTINES
 
 _BLOCK_SIZES = (0, 1, 4, 8, 16, 32)  # 0 leaves an axis uncut
 _ENDS = {"dst": View, "src": View}
@@ -125,6 +126,16 @@ _COMPUTATIONS = {
     ),
     "read_result": Definition(
         results="i64", attrs={"register": modes.RESULT_REGISTERS, "name": str, "waits": bool}, places=VECTOR
+    ),
+    # A function of the vector library. `tables` and `types` list its operands between bars, results first.
+    # `words` has the buffer, offset, rows, columns and row stride of each, and then the function's numbers.
+    "routine": Definition(
+        {"words": "any*"},
+        attrs={"dst": View, "tables": str, "types": str, "name": str, "function": tuple(ROUTINES)}
+        | {"results": int, "reads_result": bool},
+        places=VECTOR,
+        rules=(rules.reaches("ub", attribute="dst"),),
+        pipe="VECTOR",
     ),
     # Stands for the use that an instruction makes of its scratch tensor, whose bytes are then undefined.
     "use_scratch": Definition(

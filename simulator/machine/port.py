@@ -36,6 +36,7 @@ UNITS = (
         "units.results",
         "units.shuffles",
         "units.sorts",
+        "units.routines",
         "units.unfold",
     ),
 )

@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from simulator.frontends.ascendc.python import GROUPS, adv
 from simulator.frontends.ascendc.python.summaries import SUMMARIES
-from simulator.frontends.ascendc.semantics import library
 from tests.generated import DOCS, regenerated, table
 
 PAGE = DOCS / "reference/asc.md"
@@ -23,7 +22,8 @@ def page():
     for group, names in GROUPS.items():
         for name in names:
             rows[SUMMARIES.get(name) or OTHERS[group]].append(f"`{name}`")
-    rows[library.SUMMARY] = [f"`adv.{name}`" for name in adv.VOCABULARY]
+    for name, thing in adv.VOCABULARY.items():
+        rows[thing.__doc__].append(f"`adv.{name}`")
     rows[OTHERS["unsupported"]] = [
         *rows.pop(OTHERS["unsupported"]),
         *(f"`adv.{name}`" for name in adv.LACKING),

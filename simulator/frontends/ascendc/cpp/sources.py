@@ -37,7 +37,7 @@ def _variable_in(expression: str) -> str:
 
 def operand_names(function: str, line: Line) -> list[str]:
     """Returns the variable in each argument of a call. For a method, its object comes first."""
-    text, name = _text_from(line), function.removeprefix(".")
+    text, name = _text_from(line), function.rpartition(".")[2]
     call = r"\s*(?:<[^;(){}]*>)?\s*\("
     if function.startswith("."):
         found = re.search(rf"({_NAME}){_INDICES}\s*(?:\.|->)\s*(?:template\s+)?{name}{call}", text)

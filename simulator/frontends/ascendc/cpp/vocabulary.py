@@ -6,6 +6,7 @@ from typing import Any
 from simulator.compiler.staging.errors import statement
 from simulator.frontends.ascendc.cpp.sources import declared_name
 from simulator.frontends.ascendc.semantics import params, queues, system
+from simulator.frontends.ascendc.semantics.high_level import CALLS as LIBRARY
 from simulator.frontends.ascendc.semantics.state import emit, index
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor, tensor_at
 from simulator.frontends.ascendc.semantics.vocabulary import CPP_ONLY, FUNCTIONS
@@ -55,6 +56,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "Compares": _SHARED["compare_scalar"],
     "MulAddRelu": _SHARED["fused_mul_add_relu"],
     **{name: _SHARED[f"bitwise_{name.lower()}"] for name in ("And", "Or", "Not")},
+    **LIBRARY,
     # Raw pointers.
     "Load": lambda tensor: tensor.changed(name="*pointer").get_value(0),
     "Store": lambda tensor, value: tensor.changed(name="*pointer").set_value(0, value),

@@ -1,14 +1,16 @@
 """`asc.adv`: pyasc's names for the high-level library."""
 
-from simulator.frontends.ascendc.semantics.library import VOCABULARY
+from simulator.frontends.ascendc.python.library_tilings import TILINGS
+from simulator.frontends.ascendc.semantics import library
 from simulator.frontends.ascendc.semantics.missing import Missing
 from simulator.frontends.missing import module_getattr
 
+VOCABULARY = {**library.VOCABULARY, **TILINGS, "QuantConfig": library.QuantConfig}
 LACKING = """
 Matmul MatmulApiStaticTiling MatmulBatchParams MatmulConfig MatmulFuncParams MatmulQuantParams
-MatmulShapeParams MatmulType QuantConfig RmsNormTiling SoftmaxTiling TCubeTiling axpy concat digamma exp
-extract get_basic_config get_ib_share_norm_config get_matmul_api_tiling get_mdl_config get_mm_config
-get_normal_config get_special_basic_config get_special_mdl_config lgamma quant register_matmul rmsnorm softmax
+MatmulShapeParams MatmulType TCubeTiling get_basic_config get_ib_share_norm_config get_matmul_api_tiling
+get_mdl_config get_mm_config get_normal_config get_special_basic_config get_special_mdl_config
+register_matmul
 """.split()  # noqa: SIM905
 
 __all__ = [*VOCABULARY, *LACKING]

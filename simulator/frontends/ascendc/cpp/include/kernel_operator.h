@@ -7,6 +7,7 @@
 #include "dojo/copies.h"
 #include "dojo/cube.h"
 #include "dojo/int4.h"
+#include "dojo/library.h"
 #include "dojo/queues.h"
 #include "dojo/reductions.h"
 #include "dojo/shuffles.h"

@@ -2,3 +2,4 @@
 #pragma once
 
 #include "dojo/cube_tiling.h"
+#include "dojo/library/tilings.h"

@@ -1,6 +1,7 @@
 // The host side of the high-level libraries.
 #pragma once
 
+#include "dojo/library/host.h"
 #include "dojo/matmul_tiling.h"
 #include "kernel_tiling/kernel_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
