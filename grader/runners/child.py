@@ -24,6 +24,7 @@ from simulator.diagnostics import Diagnostic, Line, Location
 from simulator.errors import KernelError
 from simulator.frontends import PACKAGES, stage
 from simulator.frontends.host import names
+from simulator.frontends.missing import lack_behind
 
 if sys.platform != "win32":
     import resource
@@ -107,7 +108,10 @@ def _imported(request: Request) -> ModuleType:
     try:
         exec(compile(text, file, "exec", dont_inherit=True), vars(module))
     except BaseException as error:
-        raise KernelError(_import_fault(error, request)) from None
+        diagnostic = _import_fault(error, request)
+        if diagnostic.code == "invalid-kernel" and (lack := lack_behind(error)):
+            diagnostic = lack._replace(location=diagnostic.location)
+        raise KernelError(diagnostic) from None
     return module
 
 

@@ -1,9 +1,11 @@
 """Stand-ins for the vendor's names that the simulator lacks, and for the modules that offer them."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from functools import cache
 from traceback import walk_tb
+from types import ModuleType
 from typing import Any, NoReturn
 
 from simulator.compiler.staging import builder
@@ -18,6 +20,7 @@ _DIALECTS = {
     "asc": ("simulator.frontends.ascendc", "unsupported.asc-feature"),
     "pypto": ("simulator.frontends.pypto", "unsupported.pypto"),
 }
+_IMPORTED_NAME = re.compile(r"cannot import name '(\w+)'")
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul lshift rshift and xor"
 _OTHER_USES = """
 bool int float index len iter contains setitem neg pos invert lt le gt ge enter exit fspath instancecheck
@@ -99,8 +102,22 @@ def lack_behind(error: BaseException | None) -> Diagnostic | None:
                 return Diagnostic(value._key, {"feature": value._name})
         if isinstance(error, AttributeError) and error.name and (lack := _lacking(error.obj, error.name)):
             return lack
+        owner, name = failed_lookup(error)
+        if owner.partition(".")[0] in _DIALECTS and name.startswith("_") and not name.endswith("__"):
+            return Diagnostic("unsupported.run-private", {"name": f"{owner}.{name}"})
         error = error.__context__
     return None
+
+
+def failed_lookup(error: BaseException) -> tuple[str, str]:
+    """Returns the module and the name of a failed lookup."""
+    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
+        return error.obj.__name__, error.name or ""
+    if isinstance(error, ImportError) and error.name:
+        if imported := _IMPORTED_NAME.match(str(error)):
+            return error.name, imported[1]
+        return error.name.rpartition(".")[::2]
+    return "", ""
 
 
 def _operands(error: BaseException) -> Iterator[Any]:

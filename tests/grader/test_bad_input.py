@@ -129,6 +129,22 @@ def test_an_endless_kernel_is_stopped_once(challenge09, solution):
     assert verdict.cases[1].trace is None
 
 
+@pytest.mark.parametrize(
+    ("statement", "code"),
+    [
+        ("import pypto; size = pypto.CachePolicy.MAX_NUM", "unsupported"),
+        ("from pypto._utils import to_sym", "unsupported"),
+        ("from catlass.runtime import _eager_capture", "unsupported"),
+        ("import pypto; size = pypto.CachePolicy.MAX_NUMM", "invalid-kernel"),
+        ("from json import _absent", "invalid-kernel"),
+    ],
+)
+def test_a_name_that_we_lack_is_unsupported_outside_the_kernel_too(command, tmp_path, statement, code):
+    (tmp_path / "k.py").write_text(f"size = 1\n{statement}\n")
+    (only,) = command("1", "k.py", "--json").json["diagnostics"]
+    assert (only["code"], only["line"]) == (code, 2)
+
+
 def test_a_huge_file_is_refused_unread(command, tmp_path):
     (tmp_path / "k.py").write_bytes(b"#" * (2 << 20))
     assert command("9", "k.py", "--json").codes == ["limit-exceeded"]

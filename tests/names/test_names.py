@@ -212,6 +212,11 @@ def test_any_use_of_a_lacking_name_is_unsupported_at_its_line(package, statement
     assert (found.code, found.fields["feature"], found.location[0].number) == ("unsupported", feature, 3)
 
 
+@pytest.mark.parametrize("package", KERNELS)
+def test_a_private_name_in_a_kernel_is_unsupported(package):
+    assert in_kernel(package, f"{package}._private(x)").key == "unsupported.run-private"
+
+
 @pytest.mark.parametrize(
     ("package", "statement"),
     [

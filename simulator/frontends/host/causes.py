@@ -2,18 +2,16 @@
 
 import re
 from traceback import walk_tb
-from types import CodeType, ModuleType
+from types import CodeType
 
 from simulator.compiler.execution import run
 from simulator.diagnostics import Diagnostic
-from simulator.frontends.missing import lack_behind
-from simulator.frontends.vendor_names import PACKAGES
+from simulator.frontends.missing import failed_lookup, lack_behind
 
 __all__ = ["cause_of"]
 
 _STAND_INS = ("torch_npu", "torch_npu.npu", "simulator.frontends.host.npu")
 _REMOVED_FROM_TLA = ("initialize", "finalize", "get_aicore_num", "utils")  # as of 2.1.0
-_IMPORTED_NAME = re.compile(r"cannot import name '(\w+)'")
 _DECODING_ERROR = re.compile("can't decode|Non-UTF-8 code")  # up to Python 3.13, and after
 _VENDOR_FILES = ("merged_swimlane.json", "CostModelSimulationOutput")  # PyPTO's
 
@@ -35,25 +33,12 @@ def cause_of(error: Exception) -> Diagnostic | None:
         return Diagnostic("usage.run-encoding", {"file": error.filename})
     if isinstance(error, AssertionError | FileNotFoundError) and (name := _vendor_file(error)):
         return Diagnostic("unsupported.pypto-files", {"name": name})
-    return lack_behind(error) or _absent_name(*_looked_up(error))
-
-
-def _looked_up(error: Exception) -> tuple[str, str]:
-    """Returns the module and the name of a failed lookup."""
-    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
-        return error.obj.__name__, error.name or ""
-    if isinstance(error, ImportError) and error.name:
-        if imported := _IMPORTED_NAME.match(str(error)):
-            return error.name, imported[1]
-        return error.name.rpartition(".")[::2]
-    return "", ""
+    return lack_behind(error) or _absent_name(*failed_lookup(error))
 
 
 def _absent_name(owner: str, name: str) -> Diagnostic | None:
     if owner in _STAND_INS:
         return Diagnostic("unsupported.run-torch-npu", {"name": name})
-    if owner.partition(".")[0] in PACKAGES and name.startswith("_") and not name.endswith("__"):
-        return Diagnostic("unsupported.run-private", {"name": f"{owner}.{name}"})
     if owner == "catlass" or owner == "catlass.tla" and name in _REMOVED_FROM_TLA:
         return Diagnostic("usage.run-older-tla", {"owner": owner, "name": name})
     return None
