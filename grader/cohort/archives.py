@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from grader.cohort.entries import is_clutter
+from grader.cohort.entries import ENVIRONMENT_FOLDERS, ENVIRONMENT_MARK, is_clutter
 from grader.learning.workspace import STATE
 from grader.messages import fault
 
@@ -63,7 +63,8 @@ def _check_size(size: int, files: int, shown: str) -> None:
 def _members(archive: zipfile.ZipFile, shown: str) -> _Members:
     """Returns what is worth unpacking. A virtual environment is not, so its links do no harm."""
     paths = [PurePosixPath(name.replace("\\", "/")) for name in _names(archive.infolist())]
-    environments = {path.parent for path in paths if path.name == "pyvenv.cfg" and path.parent.parts}
+    marks = (path for path in paths if path.name == ENVIRONMENT_MARK)
+    environments = {mark.with_name(folder) for mark in marks for folder in ENVIRONMENT_FOLDERS}
     members = []
     for path, member in zip(paths, archive.infolist(), strict=True):
         if path.is_absolute() or any(part == ".." or PureWindowsPath(part).drive for part in path.parts):
@@ -71,7 +72,7 @@ def _members(archive: zipfile.ZipFile, shown: str) -> _Members:
         if len(path.parts) > _MOST_FOLDERS:
             raise fault("usage.zip-deep", path=shown, limit=_MOST_FOLDERS)
         is_wanted = path.parts and all(part == STATE or not is_clutter(part) for part in path.parts)
-        if not is_wanted or not environments.isdisjoint(path.parents):
+        if not is_wanted or not environments.isdisjoint((path, *path.parents)):
             continue
         if stat.S_ISLNK(member.external_attr >> 16):
             raise fault("usage.zip-link", path=shown, member=str(path))

@@ -1,11 +1,11 @@
 """Finds the hand-ins in a teacher's folder or zip, and whose they are."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.cohort.contents import is_course_folder
+from grader.cohort.contents import Contents, is_course_folder
 from grader.cohort.entries import (
     Entry,
     is_documentation,
@@ -63,7 +63,7 @@ class Finder:
         if shelf:
             yield from self.in_list(items, AnswersFolder(only) if only and not shelf.challenge else shelf)
             return
-        if Workspace(self.tree.folder_of(root) or root.path).exists:
+        if self._is_workspace(root):
             own = [item for item in items if item.name in _WORKSPACE_FILES or self._is_one_answer(item)]
             items = [item for item in items if item not in own]
             yield HandIn(Identity(_stem(root), root.id), self.tree.part(root, own))
@@ -84,7 +84,36 @@ class Finder:
             # Beside folders of answers, a repository has others, such as tests/, with kernels deep inside.
             is_doubtful = has_shelves and handin.who.roster is None and not self._looks_own(handin.item)
             misplaced = list(self._misplaced(handin.item)) if is_doubtful else []
-            yield from misplaced or [handin]
+            yield from misplaced or self._members(handin) or [handin]
+
+    def _members(self, group: HandIn, depth: int = 0) -> list[HandIn]:
+        """Splits a folder of several learners. It may hold one learner's versions, so its name is kept."""
+        items = [item for item in self._listed(group.item) if self._counts(item)]
+        is_own = any(is_source(item.name) or is_numbered(item.name) for item in items)
+        if is_own or group.who.roster is not None or depth == _MAX_DEPTH or self._is_workspace(group.item):
+            return []
+        if len(items) == 1 and (members := self._members(group._replace(item=items[0]), depth + 1)):
+            return members
+        folders = [item for item in items if self.tree.folder_of(item)]
+        answers = Counter(each for folder in folders if folders[1:] for each in self._answered(folder))
+        if max(answers.values(), default=0) < 2 and sum(map(self._is_workspace, folders)) < 2:
+            return []
+        members = []
+        for each in self.in_list(self._listed(group.item), None):
+            who = each.who._replace(name=f"{group.who.name}/{each.who.name}")
+            member = each._replace(who=who, is_folder=False)  # A folder of pictures must not fail.
+            members += self._members(member, depth + 1) or [member]
+        return members
+
+    def _answered(self, folder: Item) -> set[Challenge]:
+        try:
+            sources = Contents(folder, self.tree, self.course).sources
+            return {each for source in sources for each in source.challenges if not source.is_blank(each)}
+        except Exception:  # Its own entry names the trouble.
+            return set()
+
+    def _is_workspace(self, item: Item) -> bool:
+        return Workspace(self.tree.folder_of(item) or item.path).exists
 
     def in_list(self, items: list[Item], shelf: AnswersFolder | None, depth: int = 0) -> Iterator[HandIn]:
         """Takes items that lie side by side, each of which is a learner's, or else a platform's export."""
@@ -100,7 +129,7 @@ class Finder:
                     yield self._handin(who, item, shelf, is_folder=not upload.is_typed and not item.is_file)
             elif depth < _MAX_DEPTH and self._holds_export(item):
                 yield from self.in_list(self._listed(item), shelf, depth + 1)
-            elif not item.is_file or not is_documentation(item.name) or self.is_stray_answer(item):
+            elif self._counts(item):
                 is_folder = item.is_folder or (item.is_link and not is_source(item.name))
                 yield self._handin(_identity(item, shelf), item, shelf, is_folder)
         for who, uploaded in files.items():
@@ -149,6 +178,10 @@ class Finder:
             return not item.is_folder and (is_zip(item.name) or is_other_archive(item.name))
         source = source_of(item, self.course)
         return not all(map(source.is_blank, source.challenges))
+
+    def _counts(self, item: Item) -> bool:
+        """Says whether an item is more than a note."""
+        return not item.is_file or not is_documentation(item.name) or self.is_stray_answer(item)
 
     def _listed(self, folder: Item) -> list[Item]:
         return [item for item in self.tree.children(folder) if not self._is_output(item)]

@@ -15,6 +15,8 @@ from grader.runners.limits import MAX_FOLDER_ENTRIES
 
 Problem = tuple[str, dict[str, Any]]  # a diagnostic's key and fields
 _CLUTTER = ("__pycache__", "__MACOSX", "__init__.py", "Thumbs.db", "desktop.ini")
+ENVIRONMENT_MARK = "pyvenv.cfg"
+ENVIRONMENT_FOLDERS = ("bin", "etc", "include", "lib", "lib64", "man", "share", "Include", "Lib", "Scripts")
 _OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 
 
@@ -64,6 +66,15 @@ def is_other_archive(name: str) -> bool:
 def is_clutter(name: str) -> bool:
     """Says whether a system or a tool made a file, and no learner."""
     return name.startswith(".") or name in _CLUTTER
+
+
+def is_environment(path: Path) -> bool:
+    """`python -m venv .` mixes an environment with a learner's work. Then only its own parts count."""
+    parts = (ENVIRONMENT_MARK, "CACHEDIR.TAG", *ENVIRONMENT_FOLDERS)
+    if os.path.lexists(path / ENVIRONMENT_MARK):
+        with contextlib.suppress(OSError):
+            return all(inner.name in parts or is_clutter(inner.name) for inner in path.iterdir())
+    return path.name in parts and os.path.lexists(path.parent / ENVIRONMENT_MARK)
 
 
 def is_documentation(name: str) -> bool:
@@ -126,6 +137,6 @@ def _contents(folder: Path) -> Iterator[Path]:
             path = Path(item.path)
             if not item.is_dir(follow_symlinks=False):
                 yield path
-            elif not item.name.startswith((".", "__pycache__")) and not os.path.lexists(path / "pyvenv.cfg"):
+            elif not item.name.startswith((".", "__pycache__")) and not is_environment(path):
                 yield path
                 pending.append(path)

@@ -3,12 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from grader.cohort.contents import Contents, Part
 from grader.cohort.entries import Entry, Problem
-from grader.cohort.layouts import AnswersFolder, Course
+from grader.cohort.layouts import AnswersFolder, Course, is_numbered
 from grader.cohort.learners import Identity, with_learners
 from grader.cohort.sources import Source
 from grader.cohort.tree import Item, Tree
@@ -90,7 +90,8 @@ class _Sorter:
             if source.item not in contents.copies and (is_single or not source.is_blank(challenge))
         }
         missing = [each for each in answered if all(part.challenge != each for part in contents.filed)]
-        parts = [*contents.filed, *(Part(challenge, sources) for challenge in missing)]
+        parts = [_widened(part, sources) if part.challenge in answered else part for part in contents.filed]
+        parts += [Part(challenge, sources) for challenge in missing]
         if fixed and (self.handin.shelf or not contents.filed):
             parts = [part for part in parts if part.challenge == fixed]
         if parts or (is_workspace and not self.handin.shelf):
@@ -129,20 +130,41 @@ class _Sorter:
         graded = {challenge: source.item for challenge, source in reversed(chosen)}
         imported = {f"{name}.py" for _, source in chosen for name in source.imports}
         used = {os.path.realpath(source.item.path) for _, source in chosen}
+        # Where a skeleton is graded or no file is, a script that we cannot place may be an answer.
+        tied = {challenge for challenge, source in chosen if source.item != graded[challenge]}
+        unanswered = {
+            source.item.path.parent for each, source in chosen if each in tied or source.is_blank(each)
+        }
         for source in contents.sources:
             item = source.item
             is_used = item.name in imported or os.path.realpath(item.path) in used
-            if source.has_kernel and not source.challenges and not is_used:
+            may_answer = source.has_kernel or item.path.parent in unanswered
+            if may_answer and not source.challenges and not is_used:
                 yield self._listed(item, "usage.no-challenge-fits")
             for challenge in source.challenges:
                 is_covered = challenge in graded and (is_used or item in contents.copies)
-                if is_covered or (is_used and not source.challenges[1:]) or source.is_blank(challenge):
+                if is_covered or (is_used and not source.challenges[1:]):
                     continue
-                if challenge in graded:
+                if source.is_blank(challenge):
+                    if challenge in tied:
+                        if item.name != challenge.file:
+                            yield self._listed(item, "usage.only-skeletons", challenge)
+                    elif challenge in graded and self._may_be_anothers(item, graded[challenge]):
+                        first = self.tree.shown(graded[challenge])
+                        yield self._listed(item, "usage.skeleton-apart", challenge, first=first)
+                elif challenge in graded:
                     first = self.tree.shown(graded[challenge])
                     yield self._listed(item, "usage.second-answer", challenge, first=first)
                 elif fixed:
                     yield self._listed(item, "usage.other-answer", challenge, id=challenge.id, asked=fixed.id)
+
+    def _may_be_anothers(self, item: Item, graded: Item) -> bool:
+        """Says whether two files lie in two plain folders side by side, as those of two learners would."""
+        ours, theirs = (PurePosixPath(file.id).parent for file in (graded, item))
+        if self.handin.who.roster is not None or (self.contents and self.contents.has_workspace):
+            return False
+        is_nested = ours.is_relative_to(theirs) or theirs.is_relative_to(ours)
+        return not is_nested and not is_numbered(theirs.name)
 
     def _why_empty(self, contents: Contents) -> str:
         if contents.has_workspace or any(source.challenges for source in contents.sources):
@@ -161,6 +183,15 @@ class _Sorter:
     def _listed(self, item: Item, key: str, challenge: Challenge | None = None, /, **fields: Any) -> Entry:
         problem = (key, {"path": self.tree.shown(item), **fields})
         return self._entry(item, challenge)._replace(problem=problem, listed=True)
+
+
+def _widened(part: Part, sources: list[Source]) -> Part:
+    """A learner may leave the challenge's folder as it came, and save the answer somewhere else."""
+    if part.work or not all(source.is_blank(part.challenge) for source in part.sources):
+        return part
+    is_inside = {source.item for source in part.sources}
+    outside = [each for each in sources if each.item not in is_inside and part.challenge in each.challenges]
+    return Part(part.challenge, outside) if outside else part
 
 
 def _choice(part: Part) -> list[Source]:

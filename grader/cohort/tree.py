@@ -7,7 +7,7 @@ from tempfile import mkdtemp
 from typing import NamedTuple
 
 from grader.cohort.archives import Unpacker
-from grader.cohort.entries import is_clutter, is_source, is_zip, readable
+from grader.cohort.entries import is_clutter, is_environment, is_source, is_zip, readable
 from grader.course.notebook_cell import MAX_NOTEBOOK_BYTES
 from grader.course.source import read_bytes
 from simulator.diagnostics import Diagnostic
@@ -80,7 +80,7 @@ class Tree:
         return [
             Item(start + path.name, path, readable(path.name), nesting)
             for path in paths
-            if not is_clutter(path.name) and not os.path.lexists(path / "pyvenv.cfg")
+            if not is_clutter(path.name) and not is_environment(path)
         ]
 
     def part(self, folder: Item, children: list[Item]) -> Item:

@@ -101,12 +101,13 @@ def test_nested_folders_are_searched_and_hidden_ones_are_not(command, answers, w
         "cy.py.txt",
         "notes.md",
     ]
-    unchecked = [f"hidden/.old/{FILE}", f"venv/env/{FILE}", "venv/env/pyvenv.cfg"]
+    unchecked = [f"hidden/.old/{FILE}", f"venv/env/lib/{FILE}", "venv/env/pyvenv.cfg"]
     write(tmp_path / "class", dict.fromkeys(texts + unchecked, answers.right))
     write(tmp_path / "class", {f"two/a/{FILE}": answers.right, f"two/b/{FILE}": answers.wrong})
     outcome = command("batch", "class", "--json")
-    failed = dict.fromkeys(("two", "hidden", "venv"), "invalid-kernel")
-    assert outcome.verdicts == {"ada": "passed", "赵六": "passed", "cy": "passed", "bo": "usage", **failed}
+    failed = dict.fromkeys(("hidden", "venv"), "invalid-kernel") | {"two/b": "wrong-result"}
+    passed = dict.fromkeys(("ada", "赵六", "cy", "two/a"), "passed")
+    assert outcome.verdicts == {**passed, "bo": "usage", **failed}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there is a file's name any bytes")

@@ -153,6 +153,65 @@ def test_no_learner_vanishes_whatever_the_neighbours_hand_in(command, write, tmp
         assert command("batch", number, "--json").verdicts.keys() == names | {"x"}
 
 
+SEEN = json.dumps({"format": 1, "challenges": {"challenge01": {"solution_seen": True}}})
+
+
+def test_each_learner_of_a_plain_group_appears(command, write, tmp_path):
+    files = {
+        **{f"a/ada/{FILE}": RIGHT, "a/bob/k.py": WRONG, f"a/cy/{FILE}": BLANK, "a/di/photo.png": ""},
+        "b.zip": zipped({f"b/eve/{FILE}": RIGHT, "b/fay.zip": zipped({FILE: RIGHT})}),
+        **{f"c/{name}/challenge01/{FILE}": RIGHT for name in ("gus", "hal")},
+        "c/hal/.npu-dojo/progress.json": SEEN,
+        **{f"d/ivy/{FILE}": RIGHT, f"d/jo/{FILE}": BLANK},
+        **{f"kim/hw1/{FILE}": RIGHT, "kim/hw2/tiled_add.py": RIGHT2},
+    }
+    outcome = command("batch", write(tmp_path / "class", files), "--json")
+    assert outcomes(outcome) == [
+        *[("a/ada", "01", "passed"), ("a/bob", "01", "failed"), ("a/cy", "01", "failed")],
+        ("a/di", "", "listed"),
+        *[(name, "01", "passed") for name in ("b/eve", "b/fay", "c/gus", "c/hal")],
+        *[("d", "01", "listed"), ("d", "01", "passed"), ("kim", "01", "passed"), ("kim", "02", "passed")],
+    ]
+    assert "ivy" in reasons(outcome)[f"d/jo/{FILE}"]
+    assert [result["name"] for result in outcome.json if result["solution_seen"]] == ["c/hal"]
+    assert_everywhere(outcome)
+
+
+def test_each_file_of_a_group_of_lone_files_is_named(command, write, tmp_path):
+    files = {"ada.py": own("ada"), "bob.py": own("bob"), "cy.py": "(", "di.py": BLANK}
+    write(tmp_path / "class/group", files)
+    said = " ".join(reasons(command("batch", "class", "--json")).values())
+    assert [name for name in files if name not in said] == []
+
+
+def test_a_split_workspace_says_that_the_solution_was_seen(command, write, tmp_path):
+    files = {f"challenge01/{FILE}": RIGHT, ".npu-dojo/x": "", "lab/00_tour.ipynb": notebook()}
+    write(tmp_path / "class/ada", files | {"lab/.npu-dojo/progress.json": SEEN})
+    assert [result["solution_seen"] for result in command("batch", "class", "--json").json] == [True]
+
+
+def test_a_virtual_environment_in_a_learners_own_folder_hides_no_answer(command, write, tmp_path):
+    environment = {"pyvenv.cfg": "", f"lib/site/{FILE}": WRONG}
+    work = environment | {f"challenge01/{FILE}": RIGHT}
+    write(tmp_path / "class/ada", environment | {FILE: RIGHT, "bin/python": Path(sys.executable)})
+    write(tmp_path / "class/venv", environment)
+    link = zipfile.ZipInfo("bo/lib64")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    write(tmp_path / "class", {"bo.zip": zipped({f"bo/{name}": work[name] for name in work} | {link: "lib"})})
+    assert outcomes(command("batch", "class", "--json")) == [("ada", "01", "passed"), ("bo", "01", "passed")]
+
+
+def test_an_answer_that_lies_beside_its_skeleton_or_its_folder_is_not_lost(command, write, tmp_path):
+    files = {"ada/challenge01/README.md": "", f"ada/{FILE}": RIGHT, f"bo/challenge01/{FILE}": BLANK}
+    files |= {"bo/mine.py": RIGHT, f"cy/{FILE}": BLANK, "cy/mine.py": RIGHT.encode("utf-16")}
+    outcome = command("batch", write(tmp_path / "class", files), "--json")
+    assert outcomes(outcome) == [
+        *[("ada", "01", "passed"), ("bo", "01", "passed")],
+        *[("cy", "", "listed"), ("cy", "01", "failed")],
+    ]
+    assert "cy/mine.py" in reasons(outcome)
+
+
 def test_a_class_with_nothing_to_grade_is_wrong_usage_and_is_still_listed(command, write, tmp_path):
     write(tmp_path / "class", {"ada.rar": "", "bo/k.py": "def other_kernel(): ..."})
     outcome = command("batch", "class", "--json")
