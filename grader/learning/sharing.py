@@ -27,6 +27,8 @@ class Sharing(Comparison):
         self._stored = json.dumps(vars(self.history))
         self._running = False  # whether the cell is in an editor, which will save it
         self._careful = False  # whether to back up whatever is replaced
+        self._unsaved = Cell.parse(self.history.ran).text  # The notebook may have been reopened without it.
+        self._reached_script = digest(self._unsaved) == self.history.script  # not in a conflict
         if self.newly_saved:
             self.history.ran = ""
 
@@ -106,6 +108,8 @@ class Sharing(Comparison):
             self.notes.append(("carried-backup", {"file": str(file), "backup": str(backup)}))
 
     def _back_up(self, text: str) -> Path | None:
+        if text == self._unsaved:
+            self._unsaved = ""
         if text in self.blanks:
             return None
         return self.workspace.back_up(Path(self.challenge.file), self.challenge, _script_bytes(text))
@@ -130,8 +134,17 @@ class Sharing(Comparison):
             )
             self.saved, self.history.ran = cell, ""
 
+    def _drops_unsaved_run(self) -> bool:
+        assert self.cell
+        if self._reached_script and self.history.last == SCRIPT:  # The learner went on editing it there.
+            return False
+        lines = set(self._unsaved.splitlines())
+        return not any(lines <= set(text.splitlines()) for text in (self.text or "", self.cell.text))
+
     def _store(self) -> None:
         assert self.cell
+        if self._drops_unsaved_run():
+            self._back_up(self._unsaved)
         self.history.script, self.history.cell = digest(self.text or ""), digest(self.cell.text)
         self.history.saved = digest(self.saved.source) if self.saved else ""
         untouched = {self.text or self.cell.text, self.cell.text} <= set(self.blanks)

@@ -179,6 +179,16 @@ def test_a_run_that_was_never_saved_is_kept_and_an_undo_is_obeyed(jupyter_home, 
     assert saved_cell().endswith(done(1, 2, 3).rstrip())
 
 
+@pytest.mark.parametrize("conflict", [False, True])
+def test_reopening_a_notebook_loses_no_run_that_was_never_saved(jupyter_home, command, both, conflict):
+    if conflict:
+        write(done(1) + "# script\n")
+    ran, reopened = done(2) + "# an hour's work\n", done(3) + "# cell\n"
+    cells = [f"%%grade challenge01\n{text}" for text in (done(), ran, reopened)]
+    outputs_of(["%load_ext grader", *cells[conflict:]], Path("lab"))
+    assert backups().count(ran) == 1
+
+
 @pytest.mark.parametrize("folder", [".", "lab", "lab/challenge02"])
 @pytest.mark.parametrize("outer", [True, False])
 def test_a_released_workspace_that_was_split_is_merged(command, tmp_path, monkeypatch, folder, outer):
