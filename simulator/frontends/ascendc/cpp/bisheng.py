@@ -19,7 +19,8 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("bisheng", add_help=False, allow_abbrev=False)
     parser.add_argument("-o", type=Path)
     parser.add_argument("--npu-arch", default=build.ARCHITECTURES[0])
-    for flag in ("-c", "-shared", "-MD", "-MMD", "--version"):
+    parser.add_argument("-c", "-dc", action="store_true")
+    for flag in ("-shared", "-MD", "-MMD", "--version"):
         parser.add_argument(flag, action="store_true")
     for option in ("-I", "-isystem", "-D", "-U", "-include", "-MF", "-MT", "-L", "-l", "-x"):
         parser.add_argument(option, action="append", default=[])
