@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from simulator.diagnostics import Context, Location
-from simulator.isa import modes, rules
+from simulator.isa import matmul, modes, rules
 from simulator.isa.chips import PIPES
 from simulator.isa.code import Block, View
 from simulator.isa.declarations import malformed
@@ -231,6 +231,31 @@ _BUFFERS = {
     },
 }
 
+_OF_EACH_MATRIX = {
+    "type": ("f16", "bf16", "f32", "i8", "u8", "i32"),
+    "format": matmul.FORMATS,
+    "layout": matmul.BATCH_LAYOUTS,
+}
+# The `Matmul` library. A step that takes no tensor has a view with no name.
+_MATMUL = {
+    "matmul_new": Definition(
+        results="i32",
+        attrs={f"{role}_{name}": legal for role in "abc" for name, legal in _OF_EACH_MATRIX.items()}
+        | {"c_in_ub": bool},
+        places=CORES,
+        rules=(rules.matmul,),
+    ),
+    "matmul_set": Definition({"matmul": "i32", "value": "int"}, "", {"setting": matmul.SETTINGS}, CORES),
+    "matmul_answer": Definition({"matmul": "i32"}, "i64", {"answer": matmul.ANSWERS}, CORES),
+    "matmul_step": Definition(
+        {"tensor": Address, "matmul": "i32"},
+        "",
+        {"step": matmul.STEPS, "view": View},
+        CORES,
+        (rules.reaches(),),
+    ),
+}
+
 _IN_REACH = (rules.reaches("gm", "ub"),)
 _SCALAR_UNIT = {
     "load": Definition({"src": Element}, "T", {"view": View}, rules=_IN_REACH, element_of="view"),
@@ -270,7 +295,7 @@ _SCALAR_UNIT = {
 }
 
 INSTRUCTIONS: dict[str, Definition] = (
-    _TRANSFERS | _COMPUTATIONS | _VARIANTS | _SYNCHRONISATION | _BUFFERS | _SCALAR_UNIT
+    _TRANSFERS | _COMPUTATIONS | _VARIANTS | _SYNCHRONISATION | _BUFFERS | _MATMUL | _SCALAR_UNIT
 )
 
 

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from simulator.isa import dtypes
-from simulator.isa.chips import Chip
+from simulator.isa.chips import ATLAS_A2, Chip
 from simulator.isa.code import View
 from simulator.isa.declarations import Declarations
+from simulator.isa.matmul import RESULTS as MATMUL_RESULTS
 from simulator.isa.modes import ATOMIC_TYPES, COMPARISONS
 
 MAX_THREADS = 2048
@@ -123,6 +124,11 @@ def mmad_int4(site: Site, attrs: Attributes) -> Demands:
 def transpose_int4(site: Site, attrs: Attributes) -> Demands:
     dst = attrs["dst"]
     yield (dst.space, dst.dtype, attrs["transpose"]) == ("l0b", "i8", False), "bad transpose"
+
+
+def matmul(site: Site, attrs: Attributes) -> Demands:
+    results = MATMUL_RESULTS.get(mmad_accumulator(attrs["a_type"], attrs["b_type"]), ())
+    yield site.chip.name == ATLAS_A2.name and attrs["c_type"] in results, "bad Matmul types"
 
 
 def lanewise(site: Site, attrs: Attributes) -> Demands:

@@ -38,6 +38,7 @@ UNITS = (
         "units.sorts",
         "units.routines",
         "units.unfold",
+        "matmul.instructions",
     ),
 )
 

@@ -24,6 +24,7 @@ def page():
             rows[SUMMARIES.get(name) or OTHERS[group]].append(f"`{name}`")
     for name, thing in adv.VOCABULARY.items():
         rows[thing.__doc__].append(f"`adv.{name}`")
+    rows[adv.matmul.SUMMARY] = [f"`adv.{name}`" for name in adv.matmul.VOCABULARY]
     rows[OTHERS["unsupported"]] = [
         *rows.pop(OTHERS["unsupported"]),
         *(f"`adv.{name}`" for name in adv.LACKING),

@@ -265,7 +265,7 @@ def test_a_call_on_the_host_is_reported_even_if_a_test_runner_catches_its_error(
     refused = []
     observer = type("Listener", (Observer,), {"refused": staticmethod(refused.append)})()
     with observing(observer), pytest.raises(KernelError):
-        import_module("asc.lib.host").get_ascendc_platform()
+        import_module("asc.adv").get_mdl_config()
     assert [each.code for each in refused] == ["unsupported"]
 
 

@@ -38,7 +38,7 @@ class Program(NamedTuple):
         set_lines: dict[tuple[str, int], list[Location]] = {}
         for op in walk(self.body):
             first = self.constants.get(op.args[0]) if op.args else None  # None if the run decides it
-            view = op.attrs["view"] if op.name == "store" else op.attrs.get("dst")
+            view = op.attrs["view"] if op.name in ("store", "matmul_step") else op.attrs.get("dst")
             uses_simt |= op.name == "simt"
             if view and view.space == "gm":
                 written.add(first)

@@ -21,6 +21,7 @@ from simulator.frontends.ascendc.cpp import sources
 from simulator.frontends.ascendc.cpp.flags import CallState, KernelFacts
 from simulator.frontends.ascendc.cpp.vocabulary import meaning_of
 from simulator.frontends.ascendc.semantics.enums import ENUMS, TPosition
+from simulator.frontends.ascendc.semantics.matmul import Matmul
 from simulator.frontends.ascendc.semantics.params import STRUCTURES, Params
 from simulator.frontends.ascendc.semantics.queues import storage_at
 from simulator.frontends.ascendc.semantics.state import unsupported
@@ -152,6 +153,9 @@ class _Operands:
         return self._unset(name, dtype).changed(
             **place, buffer=self._word("i32", self.handles), offset=self._word("i64")
         )
+
+    def _matmul(self, name: str, _: str) -> Matmul:
+        return Matmul.at(self._word("i32", self.handles))
 
     def _queue(self, name: str, _: str, source: int, target: int, depth: int) -> Any:
         return storage_at(TPosition(source), TPosition(target), depth, name, self._word("i32", self.handles))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from simulator.compiler.staging.errors import statement
+from simulator.frontends.ascendc.cpp import matmul
 from simulator.frontends.ascendc.cpp.sources import declared_name
 from simulator.frontends.ascendc.semantics import params, queues, system
 from simulator.frontends.ascendc.semantics.high_level import CALLS as LIBRARY
@@ -57,6 +58,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "MulAddRelu": _SHARED["fused_mul_add_relu"],
     **{name: _SHARED[f"bitwise_{name.lower()}"] for name in ("And", "Or", "Not")},
     **LIBRARY,
+    **matmul.VOCABULARY,
     # Raw pointers.
     "Load": lambda tensor: tensor.changed(name="*pointer").get_value(0),
     "Store": lambda tensor, value: tensor.changed(name="*pointer").set_value(0, value),

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from simulator.compiler.ir.arguments import ArgumentSpec, GroupSpec, ScalarSpec, TensorSpec
@@ -12,6 +13,7 @@ from simulator.diagnostics import Location
 from simulator.errors import KernelError, fault
 from simulator.frontends.ascendc.python import rules
 from simulator.frontends.ascendc.python.functions import JITFunction
+from simulator.frontends.ascendc.python.matmul import NEEDS_CUBE, CubeCoreLeaves
 from simulator.frontends.ascendc.python.structs import Struct
 from simulator.frontends.ascendc.semantics.enums import KernelType
 from simulator.frontends.ascendc.semantics.state import WRONG_CORE, KernelState, emit
@@ -29,10 +31,15 @@ def stage(kernel: object, specs: Sequence[ArgumentSpec]) -> Program:
         raise fault("invalid-kernel.asc-parameter-count", at, **fields)
     if not isinstance(kind, KernelType | None):
         raise fault("invalid-kernel.asc-kernel-type", at, got=describe(kind))
+    if kind is None and kernel.options.get("matmul_cube_only") and "Matmul" in kernel.fn.__code__.co_names:
+        kind = KernelType.AIC_ONLY
     arguments = dict(zip(names, specs, strict=True))
     try:
         return _stage_on(kind, kernel, arguments, at, core_is_guessed=False)
     except KernelError as error:
+        if kind is None and error.diagnostic.key == NEEDS_CUBE:
+            kind = KernelType.AIC_ONLY if kernel.options.get("matmul_cube_only") else KernelType.MIX_AIC_1_2
+            return _stage_on(kind, kernel, arguments, at, core_is_guessed=False)
         if kind is not None or error.diagnostic.key != WRONG_CORE:
             raise
     return _stage_on(KernelType.AIC_ONLY, kernel, arguments, at, core_is_guessed=True)
@@ -56,7 +63,8 @@ def _stage_on(
                 if core == "vector" and state.auto_sync:
                     emit("configure", [1], setting="vector_barriers")
                 own = {name: a.create_local() for name, a in arguments.items() if isinstance(a, Struct)}
-                rules.call(kernel.fn, (), arguments | own)
+                with suppress(CubeCoreLeaves):
+                    rules.call(kernel.fn, (), arguments | own)
             state.emit("on_core", [], [], [body], core=core)
     if state.has_auto_tensors and state.inserts_sync is None:
         kernel = copy.copy(kernel)

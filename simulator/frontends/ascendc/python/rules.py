@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from types import FunctionType
 from typing import Any, get_args
 
-from simulator.compiler.staging import source
+from simulator.compiler.staging import control, source
 from simulator.compiler.staging.conditions import Lazy
 from simulator.compiler.staging.errors import describe
 from simulator.compiler.staging.folding import Value
@@ -18,10 +18,11 @@ from simulator.compiler.staging.trees import Staged
 from simulator.frontends.ascendc.python.compile_time import ConstExpr, run_time_range, static_range
 from simulator.frontends.ascendc.semantics.state import caveat, refuse, state
 from simulator.frontends.ascendc.semantics.tensors import Place
-from simulator.frontends.ascendc.semantics.values import PlainValue, truth
+from simulator.frontends.ascendc.semantics.values import PlainValue, plain_value, truth
 
 _BUILTINS = frozenset("dict float int isinstance issubclass len list range repr str tuple type".split())  # noqa: SIM905
 _STATEMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Assert, ast.Expr, ast.Pass, ast.Return)
+_COUNT = "iterate()"  # the name under which `with matmul.iterate()` carries its count
 _COMPOUND = (ast.If, ast.For, ast.While, ast.With)
 _EXPRESSIONS = (
     *(ast.Attribute, ast.BinOp, ast.BoolOp, ast.Call, ast.Compare, ast.Constant, ast.FormattedValue),
@@ -178,6 +179,22 @@ class AscInterpreter(Interpreter):
             self.block(node.body if known.known else node.orelse)
             changed = {name: self.names[name] for name in carried}
         self.names.update(changed)
+        return None
+
+    def run_With(self, node: ast.With) -> Jump | None:
+        call, target = node.items[0].context_expr, node.items[0].optional_vars
+        if not (isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "iterate"):
+            return super().run_With(node)
+        rounds, loop = self.evaluate(call), ast.copy_location(ast.While(call, node.body, []), node)
+
+        def body(carried: dict[str, Any]) -> dict[str, Any]:
+            count = carried.pop(_COUNT)
+            after = self._nested(node.body, carried, {ast.unparse(target): count} if target else None)
+            return after | {_COUNT: count + 1}
+
+        before = self._enter(loop) | {_COUNT: plain_value(0)}
+        self.names.update(control.while_loop(before, lambda _: rounds.advance().ir_value(), body))
+        del self.names[_COUNT]
         return None
 
     def loop_range(self, node: ast.For, iterable: Any) -> RunTimeRange | None:

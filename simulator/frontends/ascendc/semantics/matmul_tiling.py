@@ -8,14 +8,14 @@ from typing import Any
 
 from simulator.isa.chips import ATLAS_A2
 from simulator.isa.layouts import FRACTAL_ROWS, ceil_div, round_up
+from simulator.isa.matmul import LAYOUT_AXES
 
-_LAYOUTS = {"a": "b s n g d", "b": "b s n g d", "c": "b s1 n g s2"}
 FIELDS = (
     *"""used_core_num m n k_a k_b single_core_m single_core_n single_core_k base_m base_n base_k depth_a1
     depth_b1 step_m step_n is_bias trans_length iterate_order share_mode share_l1_size share_l0c_size
     share_ub_size batch_m batch_n single_batch_m single_batch_n step_k_a step_k_b depth_a_l1_cache_ub
     depth_b_l1_cache_ub db_l0a db_l0b db_l0c""".split(),  # noqa: SIM905
-    *(f"{matrix}_layout_info_{axis}" for matrix, axes in _LAYOUTS.items() for axis in axes.split()),
+    *(f"{matrix}_layout_info_{axis}" for matrix, axes in LAYOUT_AXES.items() for axis in axes.split()),
     *("batch_num", "mx_type_para"),
 )
 _make: Any = IntEnum
@@ -93,7 +93,7 @@ class MatmulApiTiling:
         return self._set(m=org_m_in, n=org_n_in, k_a=org_ka_in, k_b=org_kb_in or org_ka_in)
 
     def _set_layout(self, matrix: str, *sizes: int) -> int:
-        names = [f"{matrix}_layout_info_{axis}" for axis in _LAYOUTS[matrix].split()]
+        names = [f"{matrix}_layout_info_{axis}" for axis in LAYOUT_AXES[matrix].split()]
         return self._set(**dict(zip(names, sizes, strict=True)))
 
     def set_a_layout(self, b: int, s: int, n: int, g: int, d: int) -> int:
@@ -274,7 +274,8 @@ class MultiCoreMatmulTiling(MatmulApiTiling):
             (m, n, k), cores = single, 1
             for extent, share in zip(shape, single, strict=True):
                 cores *= ceil_div(extent, share)
-            time: float = (m * n + 32 * (m + n)) * k
+            # Kernels that fix their blocks rely on a cut along N, wherever it is as even as one along M.
+            time: float = (m * n + (n if min(self._fixed[:2]) > 0 else 32 * (m + n))) * k
             # Many kernels handle no tails, and launch one block for each pair of vector cores.
             time *= 1.5 if any(extent % share for extent, share in zip(shape, single, strict=True)) else 1
             time *= 2 if cores % 2 > self._dim % 2 else 1

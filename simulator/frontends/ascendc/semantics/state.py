@@ -50,6 +50,7 @@ class KernelState(builder.Builder):
         self.paired_vectors = paired_vectors(kind)
         self.may_sync_cores = kind not in (None, KernelType.AIV_ONLY, KernelType.AIC_ONLY)
         self.inserts_sync: bool | None = options.get("insert_sync")  # None leaves it to `LocalTensorAuto`
+        self.matmul_cube_only = bool(options.get("matmul_cube_only"))
         self.has_auto_tensors = False
         self.core_is_guessed = core_is_guessed  # no `kernel_type`, but the kernel uses the cube core
         self.pipe: Any = None

@@ -1,15 +1,21 @@
 """`asc.lib.host`, the toolkit's tiling library."""
 
-from simulator.frontends.ascendc.semantics.missing import Missing
+from simulator.frontends.ascendc.semantics.matmul_tiling import ENUMS, TILERS, MatmulConfigParams
 from simulator.frontends.missing import module_getattr
 
-_TILING = """
-BatchMatmulTiling CubeFormat DataType DequantType MatmulApiTiling MatmulConfigParams MatrixMadType
-MatrixTraverse MultiCoreMatmulTiling PlatformAscendC PlatformAscendCManager ScheduleType TPosition
-get_ascendc_platform
-"""
 
-__all__ = _TILING.split()
+class PlatformAscendC:
+    """The Atlas A2, which the tilers know already."""
 
 
-__getattr__ = module_getattr({name: Missing(f"asc.lib.host.{name}") for name in __all__})
+class PlatformAscendCManager:
+    @staticmethod
+    def get_instance(soc_version: str = "") -> PlatformAscendC:
+        return PlatformAscendC()
+
+
+get_ascendc_platform = PlatformAscendCManager.get_instance
+_VOCABULARY = {**ENUMS, **TILERS, "MatmulConfigParams": MatmulConfigParams}
+
+__all__ = ["PlatformAscendC", "PlatformAscendCManager", "get_ascendc_platform", *_VOCABULARY]
+__getattr__ = module_getattr(_VOCABULARY)

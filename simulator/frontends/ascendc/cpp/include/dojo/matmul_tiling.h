@@ -3,8 +3,11 @@
 
 #include <string.h>
 
-#include <initializer_list>
+// Programs rely on the tilers to include these.
+#include <algorithm>
+#include <iostream>
 #include <string>
+#include <vector>
 
 #include "dojo/cube_tiling.h"
 #include "tiling/platform/platform_ascendc.h"

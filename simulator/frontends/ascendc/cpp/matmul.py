@@ -1,0 +1,50 @@
+"""The calls of `lib/matmul_intf.h` that are no method of `Matmul`."""
+
+from types import SimpleNamespace
+from typing import Any
+
+from simulator.compiler.staging.errors import reject
+from simulator.frontends.ascendc.semantics.matmul import Matmul, MatmulType
+from simulator.frontends.ascendc.semantics.matmul_tiling import ENUMS, FIELDS
+from simulator.frontends.ascendc.semantics.state import WRONG_CORE, state, unsupported
+
+_CONFIGURED = (
+    "relu",
+    "triangle",
+    "partial_output",
+    "channel_split",
+    "shares_bias",
+    "shares_product",
+    "packed",
+)
+
+
+def _new(position_of_c: Any, *kinds: Any) -> Matmul:
+    """`kinds` are the format, the type and the layout of A, then those of B and of C."""
+    if "cube" not in state().cores:
+        raise reject(WRONG_CORE, function="Matmul", kind="cube-core")
+    triples = zip(kinds[::3], kinds[1::3], kinds[2::3], strict=True)
+    types = [
+        MatmulType(position_of_c, ENUMS["CubeFormat"](form), dtype, layout=layout)
+        for form, dtype, layout in triples
+    ]
+    return Matmul().declare(*types)
+
+
+def _serve(is_dual_master: bool) -> None:
+    """The cube core leaves the kernel here. Its vector cores issue its work."""
+    if is_dual_master:
+        raise unsupported("MatmulConfig::enableMixDualMaster")
+    if "vector" not in state().cores:
+        raise reject("invalid-kernel.matmul-cube-only")
+
+
+VOCABULARY: dict[str, Any] = {
+    "Matmul": _new,
+    "MatmulServe": _serve,
+    "MatmulConfig": lambda matmul, *values: matmul.configure(**dict(zip(_CONFIGURED, values, strict=True))),
+    "MatmulTiling": lambda matmul, values: matmul.init(
+        SimpleNamespace(**dict(zip(FIELDS, values, strict=True)))
+    ),
+    "MatmulWorkspace": lambda matmul, tensor: matmul.step("set_system", tensor.changed(name="workspace")),
+}

@@ -1,0 +1,326 @@
+"""The cube core's work for one block of C: GM to L1 to L0, the mmads, and Fixpipe."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from simulator.isa.chips import Chip
+from simulator.isa.code import View
+from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
+from simulator.isa.layouts import FRACTAL_ROWS, ceil_div, round_up
+from simulator.isa.modes import ATOMIC_TYPES
+from simulator.machine.matmul.issuing import Issuer, Matrix
+from simulator.trace.events import Event
+
+_FRACTAL = FRACTAL_ROWS * BLOCK
+_INT4_SQUARE = 2 * BLOCK  # Only squares of this side can be transposed.
+_FROM_THE_START = ("l0a", "l0b", "l0b_index", "bt", "fb")  # The others are shared with the kernel's queues.
+_INTO_L0 = {"A": "l0a", "B": "l0b", "index": "l0b_index"}
+
+
+class Factor(NamedTuple):
+    """A or B, or the index of a sparse B."""
+
+    name: str
+    stored: Matrix
+    k_in_rows: bool  # Each stored row runs along K.
+    k_per_element: int = 1
+    packed: bool = False  # int4, two to a byte
+
+    @property
+    def width(self) -> int:
+        """The stored columns of a fractal."""
+        return 8 if self.name == "index" else BLOCK // self.stored.size
+
+    def as_stored(self, outer: int, k: int) -> tuple[int, int]:
+        """Turns a position or a size, along M or N and along K, into stored rows and columns."""
+        if self.k_in_rows:
+            return outer, ceil_div(k, self.k_per_element)
+        return k, ceil_div(outer, 1 + self.packed)
+
+    def size(self, outer: int, k: int) -> int:
+        """Returns the bytes of a tile, with room for whole fractals in L1 and in L0."""
+        if self.packed:
+            return round_up(outer, FRACTAL_ROWS if self.k_in_rows else _INT4_SQUARE) * round_up(k, 64) // 2
+        unit = max(self.width, FRACTAL_ROWS)
+        if self.k_in_rows:
+            return (
+                round_up(outer, FRACTAL_ROWS)
+                * round_up(self.as_stored(0, k)[1], self.width)
+                * self.stored.size
+            )
+        return round_up(outer, unit) * round_up(k, unit) * self.stored.size
+
+
+class Block(NamedTuple):
+    row: int
+    col: int
+    m: int
+    n: int
+    k_start: int
+    k_stop: int
+
+
+class Ring(NamedTuple):
+    """Buffers that are used in turn."""
+
+    name: str
+    space: str
+    size: int
+    buffers: int
+
+
+class Product(NamedTuple):
+    factors: tuple[Factor, ...]
+    bias: Matrix | None
+    sum_type: str
+    base_k: int
+    k_in_l1: tuple[int, ...]  # of each factor's tiles
+    rings: tuple[Ring, ...]
+    hf32: str
+    version: object  # Tiles in L1 serve only the product that loaded them.
+
+
+def planned(
+    factors: tuple[Factor, ...], bias: Matrix | None, scaled: bool, sum_type: str, given: Any, chip: Chip
+) -> Product:
+    """A tiling that asks for more of L1 than there is gets fewer or smaller tiles there."""
+    m, n, k = given.base_m, given.base_n, given.base_k
+    outers, rings = (m, n, n), list[Ring]()
+
+    def in_l0(name: str, space: str, size: int, wanted: int) -> None:
+        rings.append(
+            Ring(name, space, size, 2 if wanted > 1 and 2 * size <= chip.spaces[space].capacity else 1)
+        )
+
+    for factor, outer, wanted in zip(
+        factors, outers, (given.db_l0a, given.db_l0b, given.db_l0b), strict=False
+    ):
+        in_l0(f"{factor.name}2", _INTO_L0[factor.name], factor.size(outer, k), wanted)
+    in_l0("CO1", "l0c", m * round_up(n, _INT4_SQUARE if factors[1].packed else 1) * 4, given.db_l0c)
+    for name, space, size, used in (("bias", "bt", 4 * n, bias), ("scales", "fb", 8 * n, scaled)):
+        if used:
+            in_l0(f"{name}2", space, size, 2)
+            rings.append(Ring(f"{name}1", "l1", size, 1))
+    room = chip.spaces["l1"].capacity - sum(ring.size for ring in rings if ring.space == "l1")
+    steps = [max(step, 1) for step in (given.step_k_a, given.step_k_b, given.step_k_b)]
+    depths = given.depth_a1, given.depth_b1, given.depth_b1
+    counts = [min(max(depth // step, 1), 64) for depth, step in zip(depths, steps, strict=True)]
+    while True:
+        in_l1 = [
+            Ring(f"{factor.name}1", "l1", factor.size(outer, step * k), count)
+            for factor, outer, step, count in zip(factors, outers, steps, counts, strict=False)
+            if factor.stored.view.space == "gm"
+        ]
+        if sum(ring.size * ring.buffers for ring in in_l1) <= room or max(steps + counts) == 1:
+            break
+        halved = counts if max(counts) > 2 or max(steps) == 1 else steps
+        halved[:] = [ceil_div(each, 2) for each in halved]
+    hf32 = (
+        "off"
+        if not given.hf32 or factors[0].stored.view.dtype != "f32"
+        else "away"
+        if given.hf32_away
+        else "even"
+    )
+    return Product(
+        factors, bias, sum_type, k, tuple(step * k for step in steps), (*rings, *in_l1), hf32, object()
+    )
+
+
+@dataclass(slots=True)
+class Slot:
+    name: str
+    space: str
+    buffer: int
+    freed: Event | None = None  # follows its last reader
+    holds: object = None
+
+    def as_matrix(self, dtype: str) -> Matrix:
+        return Matrix(View(self.name, self.space, dtype, "RowMajor"), self.buffer, 0)
+
+
+class Pipeline:
+    """The buffers of one cube core. All its `Matmul` objects share them, as the vendor's do."""
+
+    def __init__(self) -> None:
+        self._rings: tuple[Ring, ...] = ()
+        self._slots: dict[str, list[Slot]] = {}  # by ring; the next to be filled comes first
+        self._starts: dict[str, int] = {}
+        self._ends: dict[str, int] = {}
+
+    def arrange(self, cube: Issuer, rings: tuple[Ring, ...]) -> None:
+        if not set(rings) <= set(self._rings):
+            if self._slots:
+                cube.issue("barrier", pipe="ALL")
+            self._rings, self._slots, self._ends = rings, {}, {}
+
+    def _ring(self, cube: Issuer, name: str) -> list[Slot]:
+        if name not in self._slots:
+            pool, (_, space, size, count) = cube.core.pool, next(r for r in self._rings if r.name == name)
+            first = self._starts.setdefault(space, 0 if space in _FROM_THE_START else pool.used.get(space, 0))
+            start, label = (
+                round_up(self._ends.get(space, first), 1024 if space == "l0c" else 1),
+                f"Matmul.{name}",
+            )
+            names = [f"{label}[{each}]" if count > 1 else label for each in range(count)]
+            self._slots[name] = [
+                Slot(
+                    label,
+                    space,
+                    pool.place(own, space, start + each * size, size, cube.location, "outside-placed"),
+                )
+                for each, own in enumerate(names)
+            ]
+            self._ends[space] = start + count * size
+            if space not in _FROM_THE_START:
+                pool.used[space] = max(pool.used.get(space, 0), self._ends[space])
+        return self._slots[name]
+
+    def take(self, cube: Issuer, name: str, filler: str) -> Slot:
+        ring = self._ring(cube, name)
+        ring.append(slot := ring.pop(0))
+        cube.wait(filler, slot.freed)
+        if slot.holds is not None and slot.freed is None:  # Nothing has read what it holds.
+            cube.issue("barrier", pipe=filler)
+        slot.freed = slot.holds = None
+        return slot
+
+    def _in_l1(
+        self, cube: Issuer, factor: Factor, version: object, start: Any, extent: Any
+    ) -> tuple[Slot, Matrix]:
+        """Returns a tile of a factor, which it loads unless L1 still holds it."""
+        key, name, (rows, cols) = (version, start, extent), f"{factor.name}1", factor.as_stored(*extent)
+        kept = next((slot for slot in self._ring(cube, name) if slot.holds == key), None)
+        slot = kept or self.take(cube, name, "MTE2")
+        tile = slot.as_matrix(factor.stored.view.dtype).by_fractals(
+            round_up(rows, FRACTAL_ROWS), factor.width
+        )
+        if not kept:
+            slot.holds = key
+            cube.move(tile, factor.stored.at(*factor.as_stored(*start)), (1, rows, cols))
+            cube.order("MTE2", "MTE1", "MTE2_MTE1")
+        return slot, tile
+
+    def _tiles(
+        self, cube: Issuer, product: Product, position: int, block: Block
+    ) -> Iterator[tuple[Slot, Matrix]]:
+        """Loads a factor into L0, one step of K at a time."""
+        factor, span, step = product.factors[position], product.k_in_l1[position], product.base_k
+        first, outer = (block.col, block.n) if position else (block.row, block.m)
+        for start in range(block.k_start, block.k_stop, span):
+            extent = min(span, block.k_stop - start)
+            source, tile = None, factor.stored.at(*factor.as_stored(first, start))
+            if factor.stored.view.space == "gm":
+                source, tile = self._in_l1(cube, factor, product.version, (first, start), (outer, extent))
+            for done in range(0, extent, step):
+                slot = self.take(cube, f"{factor.name}2", "MTE1")
+                target = slot.as_matrix(tile.view.dtype)
+                _load(
+                    cube, factor, target, tile.at(*factor.as_stored(0, done)), outer, min(step, extent - done)
+                )
+                if source and done + step >= extent:
+                    source.freed = cube.signal("MTE1", "MTE1_MTE2")
+                yield slot, target
+
+    def _table(
+        self, cube: Issuer, name: str, source: Matrix, n: int, dtype: str, pipe: str
+    ) -> tuple[Slot, Matrix]:
+        """Brings a row of biases or scales through L1 into its own small memory."""
+        staging = self.take(cube, f"{name}1", "MTE2")
+        cube.move(row := staging.as_matrix(source.view.dtype), source, (1, 1, n))
+        cube.order("MTE2", pipe, f"MTE2_{pipe}")
+        slot = self.take(cube, f"{name}2", pipe)
+        cube.move(table := slot.as_matrix(dtype), row, (1, 1, n))
+        staging.freed = cube.signal(pipe, f"{pipe}_MTE2")
+        return slot, table
+
+    def multiply(self, cube: Issuer, product: Product, block: Block, total: Matrix, adds: bool) -> None:
+        """Leaves the block's sum in `total`, which lies in L0C."""
+        b, ordered = product.factors[1], cube.core.launch.chip.ordered_mmad_fractals
+        m = FRACTAL_ROWS if block.m == 1 else block.m  # One row would make it a product with a vector.
+        n = round_up(block.n, _INT4_SQUARE) if b.packed and not b.k_in_rows else block.n
+        streams = [self._tiles(cube, product, position, block) for position in range(len(product.factors))]
+        for start in range(block.k_start, block.k_stop, product.base_k):
+            used, is_first = [next(stream) for stream in streams], start == block.k_start and not adds
+            op, attrs = "mmad_int4" if b.packed else "mmad", {}
+            if len(used) > 2:
+                op, attrs = "mmad_sparse", {"index": used[2][1].view}
+            elif product.bias and is_first and not start:
+                used.append(
+                    self._table(
+                        cube, "bias", product.bias.moved(block.col), block.n, product.sum_type, "MTE1"
+                    )
+                )
+                op, attrs, is_first = "mmad_bias", {"bias": used[2][1].view}, False
+            cube.order("MTE1", "CUBE", "MTE1_M")
+            if not is_first and (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) < ordered:
+                cube.issue("barrier", pipe="CUBE")
+            lhs, rhs, *extra = [(tile.buffer, tile.offset) for _, tile in used]
+            k = min(product.base_k, block.k_stop - start)
+            cube.issue(
+                op,
+                *((total.buffer, total.offset), lhs, rhs, m, n, k, is_first, 0, *extra),
+                acc=total.view._replace(layout="L0Clayout"),
+                lhs=used[0][1].view._replace(layout="zZ"),
+                rhs=used[1][1].view._replace(layout="nZ"),
+                scaled=False,
+                hf32=product.hf32,
+                **attrs,
+            )
+            freed = cube.signal("CUBE", "M_MTE1")
+            for slot, _ in used:
+                slot.freed = freed
+
+    def write(
+        self,
+        cube: Issuer,
+        slot: Slot,
+        dtype: str,
+        block: Block,
+        target: Matrix,
+        scales: Any,
+        given: Any,
+        zeros: int,
+    ) -> None:
+        """`scales` is a row of words in GM, one word for all columns, or None."""
+        total = slot.as_matrix(dtype).by_fractals(round_up(block.m, FRACTAL_ROWS), FRACTAL_ROWS)
+        more: tuple[Any, ...] = ()
+        attrs: dict[str, Any] = {"relu": given.relu, "zeros": zeros}
+        if scales is not None:
+            table, per_column = total, isinstance(scales, Matrix)
+            if per_column:
+                cube.issue("barrier", pipe="FIX")
+                table = self._table(cube, "scales", scales.moved(block.col), block.n, "u64", "FIX")[1]
+                cube.issue("barrier", pipe="FIX")
+            more = (table.buffer, 0), 0 if per_column else scales
+            attrs |= {"op": "move_scaled", "scales": table.view, "per_column": per_column}
+        cube.order("CUBE", "FIX", "M_FIX")
+        before = cube.core.settings
+        if given.atomic and target.view.dtype in ATOMIC_TYPES:
+            cube.core.settings = before | {
+                "atomic": given.atomic,
+                "atomic_type": ATOMIC_TYPES.index(target.view.dtype),
+            }
+        cube.move(target, total, (1, block.m, block.n), *more, **attrs)
+        cube.core.settings = before
+        slot.freed = cube.signal("FIX", "FIX_M")
+
+
+def _load(cube: Issuer, factor: Factor, target: Matrix, source: Matrix, outer: int, k: int) -> None:
+    """L0A takes zZ. L0B takes nZ, which is NZ with N along the rows."""
+    if factor.packed and not factor.k_in_rows:
+        squares, rows = ceil_div(k, _INT4_SQUARE), round_up(outer, _INT4_SQUARE)
+        target = target._replace(row=BLOCK, rows=FRACTAL_ROWS, row_block=_FRACTAL, matrix=rows * BLOCK)
+        for first in range(0, rows, _INT4_SQUARE):
+            part = source.at(0, first // 2).by_rows(BLOCK)._replace(matrix=_INT4_SQUARE * BLOCK)
+            cube.move(target.moved(first * BLOCK), part, (squares, _INT4_SQUARE, BLOCK), op="transpose_int4")
+        return
+    if factor.name == "A":
+        fractals = ceil_div(ceil_div(k, factor.k_per_element), factor.width)
+        target = target.by_fractals(FRACTAL_ROWS, factor.width)._replace(
+            rows=FRACTAL_ROWS, row_block=fractals * _FRACTAL
+        )
+    else:
+        target = target.by_fractals(round_up(outer, FRACTAL_ROWS), factor.width)
+    cube.move(target, source, (1, *factor.as_stored(outer, k)), transpose=not factor.k_in_rows)
