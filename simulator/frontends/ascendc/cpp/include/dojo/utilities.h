@@ -31,3 +31,13 @@ using namespace ::std;
 }
 
 }  // namespace AscendC
+
+// The vendor's compiler has these built in. The empty pack lets any other `min` or `max` win over them.
+template <class T, class U, class... None, class = std::enable_if_t<sizeof...(None) == 0>>
+constexpr std::common_type_t<T, U> min(T first, U second, None...) {
+    return second < first ? second : first;
+}
+template <class T, class U, class... None, class = std::enable_if_t<sizeof...(None) == 0>>
+constexpr std::common_type_t<T, U> max(T first, U second, None...) {
+    return first < second ? second : first;
+}

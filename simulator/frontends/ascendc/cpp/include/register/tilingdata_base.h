@@ -19,7 +19,8 @@ struct TilingField {
     }
 };
 
-bool add_tiling_class(const char* op, const char* name);
+// Only an operator project links this in.
+__attribute__((weak)) bool add_tiling_class(const char* op, const char* name);
 
 template <class Data>
 struct TilingClass {
@@ -53,5 +54,6 @@ struct TilingClass {
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) \
     alignas(8) Type name{};                      \
     DOJO_TILING_FIELD(alignas(8) Type, name, 0)
-#define REGISTER_TILING_DATA_CLASS(Op, Name) \
-    [[maybe_unused]] static const bool dojo_tiling_of_##Op = ::dojo::add_tiling_class(#Op, #Name);
+#define REGISTER_TILING_DATA_CLASS(Op, Name)                 \
+    [[maybe_unused]] static const bool dojo_tiling_of_##Op = \
+        ::dojo::add_tiling_class && ::dojo::add_tiling_class(#Op, #Name);

@@ -4,17 +4,17 @@
 // repeat, and the most is a float for each element.
 #pragma once
 
+#include "dojo/library/shape.h"
 #include "dojo/library/tilings.h"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace dojo {
 
-// A `ge::Shape`.
+// A shape, in the width of the tilings' fields.
 struct Dims {
     uint32_t count, sizes[8] = {};
     uint64_t elements = 1;
-    template <class Shape, class = decltype(&Shape::GetDimNum)>
-    Dims(const Shape& shape) : count(shape.GetDimNum()) {
+    Dims(const ge::Shape& shape) : count(shape.GetDimNum()) {
         for (uint32_t axis = 0; axis < count && axis < 8; ++axis)
             elements *= sizes[axis] = shape.GetDim(axis);
     }
