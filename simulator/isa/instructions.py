@@ -81,7 +81,11 @@ _COMPUTATIONS = {
     "lanewise": Definition(
         {"dst": Repeats, "first": Repeats, "second": Repeats, "bits": Address, "mask": Mask, "value": "T"},
         attrs={"dst": View, "first": View, "second": View, "bits": str, "name": str, "mask": modes.MASK_KINDS}
-        | {"function": tuple(modes.LANEWISE), "scalar": ("", "a", "b"), "rounding": modes.ROUNDINGS},
+        | {
+            "function": tuple(modes.LANEWISE),
+            "scalar": ("", "a", "b"),
+            "rounding": (*modes.ROUNDINGS, "odd"),
+        },
         places=VECTOR,
         rules=(rules.lanewise,),
         element_of="second",
@@ -124,6 +128,14 @@ _COMPUTATIONS = {
         attrs=_ENDS | {"offsets": str, "name": str},
         **_IN_UB,
     ),
+    # Each repeat transposes sixteen blocks. With 8-bit elements it takes and fills one half of each.
+    "transpose_blocks": Definition(
+        integers("repeats dst_stride src_stride dst_half src_half")
+        | {f"{side}{block}": Address for side in _ENDS for block in range(16)},
+        attrs=_ENDS | {"name": str},
+        **_IN_UB,
+    ),
+    "move_cmp_mask": Definition({"at": Address}, attrs={"dst": View, "name": str, "stores": bool}, **_IN_UB),
     "read_result": Definition(
         results="i64", attrs={"register": modes.RESULT_REGISTERS, "name": str, "waits": bool}, places=VECTOR
     ),
@@ -222,6 +234,8 @@ _BUFFERS = {
     "queue_reset": Definition(places=CORES),  # takes every queue's buffers back
     "queue_release_events": Definition({"queue": "i32"}, places=CORES),  # waits for its freed buffers
     "queue_init": Definition({"queue": "i32", **integers("count size")}, places=CORES),
+    # Gives a queue one of its `count` buffers. The first replaces all that it had.
+    "queue_place": Definition({"queue": "i32", **integers("position count address size")}, places=CORES),
     "queue_buffer": Definition({"queue": "i32"}, "i32", places=CORES),
     "queue_count": Definition({"queue": "i32"}, "i32", {"state": ("free", "queued")}, CORES),
     **{f"queue_{verb}": Definition({"queue": "i32"}, "i32", _ON_PIPE, CORES) for verb in ("alloc", "deque")},
@@ -266,6 +280,19 @@ _SCALAR_UNIT = {
         element_of="view",
         takes_junk=("value",),
     ),
+    # A load `in_loop` may be waiting for another core's write, and then orders this core after that write.
+    "load_shared": Definition(
+        {"src": Element},
+        "T",
+        {"view": View, "uncached": bool, "in_loop": bool},
+        CORES,
+        (rules.reaches("gm"),),
+        element_of="view",
+    ),
+    "store_uncached": Definition(
+        {"dst": Element, "value": "T"}, "", {"view": View}, CORES, (rules.reaches("gm"),), element_of="view"
+    ),
+    "read_clock": Definition(results="i64", places=CORES),
     # Writes the scalar unit's cache of GM back and empties it: all of it, or the line of one address.
     "flush_cache": Definition(
         {"line": Address}, attrs={"view": View, "whole": bool}, places=CORES, rules=(rules.reaches("gm"),)

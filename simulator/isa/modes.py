@@ -17,7 +17,17 @@ ATOMICS = ("", "add", "max", "min")  # by the value of the setting "atomic"
 PAD_JUNK, PAD_VALUE, PAD_FIRST = range(3)  # what a `move` pads a row with
 HOLD, FLIP = 2, 3  # unit flags: both wait for the other unit, and FLIP then hands L0C over to it
 ATOMIC_TYPES = ("", "f32", "f16", "bf16", "i8", "i16", "i32")  # by "atomic_type"; 0 takes the data's own
-SETTINGS = ("atomic", "atomic_type", "saturate", "vector_barriers", "mask_counts", "mask_low", "mask_high")
+SETTINGS = (
+    "atomic",
+    "atomic_type",
+    "saturate",
+    "vector_barriers",
+    "mask_counts",
+    "mask_low",
+    "mask_high",
+    "deq_scale",
+)
+CMP_MASK = "CMPMASK register"  # as the name of an operand, it stands for the register "compared"
 RESULT_REGISTERS = ("merged", "kept", "sum", "extreme", "compared")
 # The cube core's registers. A front end packs and reads those that no instruction reads by itself.
 CUBE_SETTINGS = ("hf32", "hf32_away", "load_boundary", "load_map", "load_padding", "scale", "scales", "nz2nd")
@@ -34,6 +44,8 @@ LANEWISE = {
     **dict.fromkeys(("pow", "xor", "leaky_relu", "add_relu", "sub_relu", *COMPARISONS), "ab"),
     **dict.fromkeys(("mul_add_dst", "mul_dst_add", "mul_dst_add_relu"), "abd"),
     **dict.fromkeys(("select", "select_alike"), "abm"),  # the second takes the same bits for every repeat
+    "scale": "a",  # by the setting "deq_scale"
+    "add_scale_relu": "ab",
     "count_from": "a",  # adds its number to each lane
     "gather": "b",  # offsets in bytes into `a`, to which the scalar is added
 }

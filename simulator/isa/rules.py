@@ -14,6 +14,7 @@ from simulator.isa.matmul import RESULTS as MATMUL_RESULTS
 from simulator.isa.modes import ATOMIC_TYPES, COMPARISONS
 
 MAX_THREADS = 2048
+_NARROWING = ("add_relu", "sub_relu", "mul", "scale", "add_scale_relu")
 _ON_INTEGERS = frozenset({"and", "or", "not", "shl", "shr"})
 _ON_FLOATS = frozenset({"div", "exp", "ln", "sqrt", "rsqrt", "reciprocal"})
 
@@ -138,7 +139,11 @@ def lanewise(site: Site, attrs: Attributes) -> Demands:
     yield second.dtype == ("u32" if function == "gather" else first.dtype), "operands of two types"
     yield function != "gather" or not attrs["scalar"], "a gather needs a table and offsets"
     widens = (function, first.dtype, dst.dtype) == ("mul_add_dst", "f16", "f32")
-    yield function in ("cast", *COMPARISONS) or widens or dst.dtype == first.dtype, "only a cast converts"
+    narrows = function in _NARROWING and dtypes.size_of(dst.dtype) < dtypes.size_of(first.dtype)
+    yield (
+        function in ("cast", *COMPARISONS) or widens or narrows or dst.dtype == first.dtype,
+        "only a cast converts",
+    )
     yield function != "cast" or dst.dtype != first.dtype or dst.dtype == "f32", "a cast to the same type"
     yield function not in (_ON_FLOATS if first.dtype in dtypes.INTEGERS else _ON_INTEGERS), "bad function"
 

@@ -37,6 +37,7 @@ UNITS = (
         "units.shuffles",
         "units.sorts",
         "units.routines",
+        "sync.polling",
         "units.unfold",
         "matmul.instructions",
     ),

@@ -141,8 +141,8 @@ def test_lists_of_blocks_are_transposed_if_they_are_evenly_spaced(run):
 
     x = np.arange(16 * 48, dtype=np.int16).reshape(16, 48)
     np.testing.assert_array_equal(through(run, line(range(0, 768, 48)), x)[0], x.T.ravel())
-    with pytest.raises(KernelError, match="unsupported"):
-        through(run, line([48, 0, *range(96, 768, 48)]), x)
+    swapped = through(run, line([48, 0, *range(96, 768, 48)]), x)[0]
+    np.testing.assert_array_equal(swapped, x[[1, 0, *range(2, 16)]].T.ravel())
 
 
 @pytest.mark.parametrize(("dst", "src", "warns"), [(0, 0, 0), (0, 64, 0), (128, 0, 0), (0, 8, 1), (64, 0, 1)])

@@ -16,6 +16,8 @@ class Traits:
 
     atomic: int = 0  # its place in `ATOMICS`; only those of one kind commute
     handshake: bool = False  # it takes part in L0C's unit flags
+    uncached: bool = False  # a scalar access that bypasses the cache
+    polls: bool = False  # a load that is repeated until another core has written
 
 
 @dataclass(slots=True, eq=False)

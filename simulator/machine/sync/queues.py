@@ -104,6 +104,25 @@ class _OnQueue(Decoded):
                 found = self.mistake("over-capacity.event-ids", queue, limit=EVENT_IDS.value).diagnostic
                 core.launch.report(found._replace(severity="warning"))
 
+    def add_buffer(
+        self, core: Core, found: _Queue, position: int, count: int, address: int, size: int
+    ) -> None:
+        """A negative address places it after the last buffer."""
+        pool, name = core.pool, f"{found.name}[{position}]" if count > 1 else found.name
+        if address < 0:
+            number = pool.append(name, found.space, size, self.location, "outside-queue")
+        else:
+            number = pool.place(name, found.space, address, size, self.location, "outside-queue")
+        buffer = pool.buffers[pool.index_of(number)]
+        core.launch.races.handovers[buffer.allocation] = found.handover
+        found.slots.append(_Slot(buffer))
+        rivals = [
+            each for each in core.state[Queues] if each.depth and each.handover[2:] == found.handover[2:]
+        ]
+        if sum(len(each.slots) for each in rivals) > EVENT_IDS.value:
+            for each in rivals:
+                each.rivals = rivals
+
 
 class New(Decoded):
     def issue(self, core: Core, context: Context) -> int:
@@ -115,24 +134,25 @@ class New(Decoded):
 
 class Init(_OnQueue):
     def issue(self, core: Core, context: Context, queue: int, count: int, size: int) -> None:
-        found, pool = pick(core.state[Queues], queue, self), core.pool
+        found = pick(core.state[Queues], queue, self)
         if found.slots:
             raise self.mistake("invalid-kernel.queue-sized-twice", found)
         if count + sum(len(each.slots) for each in core.state[Queues]) > QUEUE_BUFFERS.value:
             raise self.mistake("over-capacity.queue-buffers", found, limit=QUEUE_BUFFERS.value)
         for position in range(count):
-            name = f"{found.name}[{position}]" if count > 1 else found.name
-            buffer = pool.buffers[
-                pool.index_of(pool.append(name, found.space, size, self.location, "outside-queue"))
-            ]
-            core.launch.races.handovers[buffer.allocation] = found.handover
-            found.slots.append(_Slot(buffer))
-        rivals = [
-            each for each in core.state[Queues] if each.depth and each.handover[2:] == found.handover[2:]
-        ]
-        if sum(len(each.slots) for each in rivals) > EVENT_IDS.value:
-            for each in rivals:
-                each.rivals = rivals
+            self.add_buffer(core, found, position, count, -1, size)
+
+
+class Place(_OnQueue):
+    def issue(
+        self, core: Core, context: Context, queue: int, position: int, count: int, address: int, size: int
+    ) -> None:
+        found = pick(core.state[Queues], queue, self)
+        if position == 0:
+            if any(slot.state != "free" for slot in found.slots):
+                raise self.mistake("invalid-kernel.queue-sized-twice", found)
+            found.slots, found.cursor = [], 0
+        self.add_buffer(core, found, position, count, address, size)
 
 
 class ReleaseEvents(_OnQueue):
@@ -208,6 +228,7 @@ class Free(_OnQueue):
 DECODERS = {
     "queue_new": New,
     "queue_init": Init,
+    "queue_place": Place,
     "queue_reset": Reset,
     "queue_release_events": ReleaseEvents,
     "queue_buffer": FirstBuffer,

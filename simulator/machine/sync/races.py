@@ -113,6 +113,9 @@ class Races:
         write.unread, history.free_record = None, reads.pop()
         return write
 
+    def _same_core(self, first: Event, second: Event) -> bool:
+        return self.lanes[first.lane].core == self.lanes[second.lane].core
+
     def _may_conflict(self, lane: int) -> str | None:
         """Returns how bad a conflict between two instructions of this pipe is, or None if it orders them."""
         return self.chip.same_pipe_conflict.get(self.lanes[lane].pipe)
@@ -144,7 +147,7 @@ class Races:
                 pass
             elif atomic and old_atomic == atomic and old.access.writes and writes:
                 stands_in = same_lane
-            elif _take_turns(old, new.traits):
+            elif _take_turns(old, new.traits) or (old.traits.polls and not self._same_core(before, event)):
                 stands_in = False
             elif shared := old.footprint.overlap(new.footprint):
                 self._report(old, new, shared, severity, history)

@@ -29,20 +29,27 @@ class Caches:
     def __init__(self, warn: Callable[[str, Record, Record], None]) -> None:
         self._warn = warn
         self._held: dict[int, dict[tuple[str, int], _Line]] = {}  # by lane, then by memory and line
+        self.flushers: set[int] = set()  # the lanes that have flushed
 
     def check(self, history: History, new: Record) -> None:
         """Takes an access to GM, before it enters the history."""
         if history.dirty_lines:
             self._check_against_dirty_lines(history, new)
-        if new.event.kind in ("load", "store"):
+        if new.event.kind in ("load", "store") and not new.traits.uncached:
             self._use(history, new)
 
     def flush(self, event: Event, place: tuple[str, int] | None) -> None:
         """`place` is a memory and an address in it. None flushes every line."""
+        self.flushers.add(event.lane)
         held = self._held.get(event.lane, {})
         for key in list(held) if place is None else [(place[0], place[1] // _LINE)]:
             if line := held.pop(key, None):
                 line.flush = event
+
+    def flush_of(self, history: History, write: Record) -> Event | None:
+        """Returns the flush that took a scalar store to GM, if there has been one."""
+        line = history.dirty_lines.get(write.footprint.start // _LINE, {}).get(write.event.lane)
+        return line.flush if line and line.flush and line.flush.epoch > write.event.epoch else None
 
     def _check_against_dirty_lines(self, history: History, new: Record) -> None:
         footprint, dirty, event = new.footprint, history.dirty_lines, new.event

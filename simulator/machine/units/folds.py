@@ -1,5 +1,6 @@
 """Sums, maxima and minima over pairs of lanes, blocks, repeats or a whole operand."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ from simulator.isa.dtypes import BLOCK_BYTES, size_of
 from simulator.isa.formats import STORAGE, decode
 from simulator.isa.layouts import c0_of, ceil_div, round_up
 from simulator.machine.core import Core, Place
-from simulator.machine.memory.operands import Operand
+from simulator.machine.memory.operands import Operand, Taint
 from simulator.machine.pipes import Pipe
 from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_lanes
+from simulator.machine.units.results import Content, Results
 from simulator.machine.units.settings import rounded, saturation_of, warn_of_overflow
 from simulator.trace.events import Event
 
@@ -109,6 +111,10 @@ class Fold(VectorWork):
         )
         if saturate is None and function == "add":
             warn_of_overflow(core, event, dtype, results["value"].ravel(), taint, [(table, dtype)])
+        if self.accumulates:
+            core.state[Results]["sum"] = results["value"].ravel(), taint
+        elif function != "add" and self.attrs["over"] != "block":
+            core.state[Results]["extreme"] = partial(self._extreme, table, taint)
         taint = None if taint is None else taint.repeat(len(self.parts))
         write_lanes(target, np.hstack([results[part] for part in self.parts]).ravel(), taint, event)
         self.finish(pipe, event, (source, scratch, target) if scratch else (source, target), lanes, follows)
@@ -124,6 +130,12 @@ class Fold(VectorWork):
             "index": index.astype(f"u{table.itemsize}").view(table.dtype),
             "zero": np.zeros(index.shape, table.dtype),
         }
+
+    def _extreme(self, table: np.ndarray, taint: Taint) -> Content:
+        """Returns the greatest or the least of all repeats, and its index, in 32 bits each."""
+        index = (table.argmin if self.attrs["function"] == "min" else table.argmax)()
+        bits = table.ravel().view(f"u{table.itemsize}")[index]
+        return np.array([bits, index], "<u4"), None if taint is None else taint.max(keepdims=True)
 
     def _in_turn(self, sums: np.ndarray, saturate: int | None) -> np.ndarray:
         if not saturate:

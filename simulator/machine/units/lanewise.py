@@ -13,7 +13,7 @@ from simulator.isa.arithmetic import BITWISE, FUNCTIONS, shift_keeping_sign
 from simulator.isa.constraints import RESERVED_UB
 from simulator.isa.formats import ROUND, convert, decode, encode
 from simulator.isa.layouts import ceil_div
-from simulator.isa.modes import COMPARISONS, LANEWISE
+from simulator.isa.modes import CMP_MASK, COMPARISONS, LANEWISE
 from simulator.machine.core import Core, Place
 from simulator.machine.memory.operands import Operand, Taint
 from simulator.machine.memory.origins import worst
@@ -21,6 +21,7 @@ from simulator.machine.memory.strided import Listed
 from simulator.machine.pipes import Pipe
 from simulator.machine.units import overlaps
 from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_lanes
+from simulator.machine.units.results import Results
 from simulator.machine.units.scalar import operand_value
 from simulator.machine.units.settings import rounded, saturation_of, warn_of_overflow
 from simulator.trace.events import Event
@@ -55,6 +56,8 @@ _FORMULAS: dict[str, Callable[..., np.ndarray]] = {
     "leaky_relu": lambda a, b: np.where(a < 0, a * b, a),
     "add_relu": lambda a, b: _relu(a + b),
     "sub_relu": lambda a, b: _relu(a - b),
+    "scale": lambda a, scale: a * scale,
+    "add_scale_relu": lambda a, b, scale: _relu((a + b) * scale),
     "mul_add_dst": lambda a, b, dst: a * b + dst,
     "mul_dst_add": lambda a, b, dst: a * dst + b,
     "mul_dst_add_relu": lambda a, b, dst: _relu(a * dst + b),
@@ -72,7 +75,7 @@ def _feeds_itself(target: Listed, sources: list[Operand]) -> bool:
 class _Plan(NamedTuple):
     lanes: Lanes
     sources: dict[str, Operand]  # by their letters in `LANEWISE`
-    target: Operand
+    target: Operand | None  # None is the register of comparisons
     operands: tuple[Operand, ...]  # all of those
     bit_numbers: np.ndarray | None  # for a selection: which bit each lane looks at
     by_repeat: bool  # each repeat must see what the one before it wrote
@@ -96,6 +99,8 @@ class Lanewise(VectorWork):
         self.decode_lanes(widest, self.function)
         self.formula = shift_keeping_sign if self.rules.keeps_sign else _FORMULAS.get(self.function)
         self.uses_reserved_ub = self.rules.reserves_ub and self.function != "select_alike"
+        self.scales = "scale" in self.function
+        self.narrows = dtypes.size_of(self.dst.dtype) < dtypes.size_of(self.dtype) and not self.compares
 
     def issue(
         self,
@@ -116,6 +121,10 @@ class Lanewise(VectorWork):
                 core.launch.report(found, context)
             if self.uses_reserved_ub:
                 self._check_reserved_ub(core, context)
+            if self.scales:
+                if "deq_scale" not in core.settings:
+                    raise fault("uninitialized-read.deq-scale", self.location, name=self.attrs["name"])
+                value = np.array([core.settings["deq_scale"]], np.uint16).view(np.float16).astype(np.float64)
             job = _Job(plan, value, first, bool(core.settings.get("vector_barriers")), saturation_of(core))
             self.submit(core, context, self.label, job)
 
@@ -143,9 +152,12 @@ class Lanewise(VectorWork):
         if "m" in self.roles:  # a bit for each lane, from a repeat's own bytes or always from the first's
             repeats, chosen = lanes.chosen()
             bit_numbers = repeats * lanes.width * (self.function == "select") + chosen
+        if bit_numbers is not None and attrs["bits"] != CMP_MASK:
             sources["m"] = self.dense(
                 core, as_bytes._replace(name=attrs["bits"]), bits, int(bit_numbers.max()) // 8 + 1
             )
+        if self.dst.name == CMP_MASK:
+            return _Plan(lanes, sources, None, tuple(sources.values()), None, False, [])
         target: Operand
         if self.compares:
             target = self.dense(core, as_bytes, dst, ceil_div(lanes.repeats * lanes.width, 8), writes=True)
@@ -171,7 +183,9 @@ class Lanewise(VectorWork):
     def execute(self, core: Core, pipe: Pipe, event: Event, job: _Job) -> None:
         plan, value, first, follows, _ = job
         target, operands = plan.target, plan.operands
-        if self.function == "gather":
+        if target is None:
+            core.state[Results].set_cmp_mask(*self._compute(core, event, job, _WHOLE))
+        elif self.function == "gather":
             table, values, taint = self._gather(core, plan.sources["b"], first, value)
             if plan.lanes.repeats > 1 and (
                 found := overlaps.with_source(self.rules, "gather", target, table, self.width)
@@ -189,11 +203,14 @@ class Lanewise(VectorWork):
             write_lanes(target, *self._compute(core, event, job, _WHOLE), event)
         self.finish(pipe, event, operands, plan.lanes, follows)
 
-    def _read(self, plan: _Plan, role: str, value: Any, part: slice) -> tuple[np.ndarray, Taint]:
-        if role not in plan.sources:
+    def _read(self, core: Core, plan: _Plan, role: str, value: Any, part: slice) -> tuple[np.ndarray, Taint]:
+        if role in plan.sources:
+            values, taint = read_lanes(plan.sources[role])
+        elif role == "m":
+            values, taint = core.state[Results].bytes_of("compared", self.attrs["name"], self.location)
+        else:
             scalar, origin = operand_value(value, self.dtype)
             return scalar, np.full(1, origin, np.uint8) if origin else None
-        values, taint = read_lanes(plan.sources[role])
         if role == "m" and plan.bit_numbers is not None:
             numbers = plan.bit_numbers[part]
             return values[numbers // 8] >> numbers % 8 & 1, None if taint is None else taint[numbers // 8]
@@ -204,7 +221,7 @@ class Lanewise(VectorWork):
         function, source, dtype, roles = self.function, self.dtype, self.dst.dtype, self.roles
         raws, taints, taint = [], [], None
         for role in roles:
-            raw, found = self._read(plan, role, value, part)
+            raw, found = self._read(core, plan, role, value, part)
             raws.append(raw)
             taints.append(found)
             taint = taint if found is None else worst(taint, found)
@@ -223,9 +240,22 @@ class Lanewise(VectorWork):
             )
         elif function == "cast" and source == dtype:
             values = encode(ROUND[self.attrs["rounding"]](decode(raws[0], source)), dtype)
+        elif function == "cast" and self.attrs["rounding"] == "odd":
+            values = convert(raws[0], source, dtype, "trunc", bool(saturate))
+            inexact = np.abs(decode(values, dtype)) < np.abs(raws[0])
+            values = (values.view(np.uint16) | inexact).view(values.dtype)
         elif function == "cast":
             clamps = dtype in dtypes.INTEGERS or bool(saturate)
             values = convert(raws[0], source, dtype, self.attrs["rounding"], clamps)
+        elif self.narrows:
+            assert self.formula
+            exact = self.formula(
+                *(decode(raw, source).astype(np.float64) for raw in raws), *[value] * self.scales
+            )
+            if dtype in dtypes.INTEGERS:
+                values = convert(exact.astype(np.float32), "f32", dtype, saturate=True)
+            else:
+                values = rounded(exact, dtype, saturate or self.scales)
         else:
             assert self.formula
             values = self.formula(*map(decode, raws, (source, source, dtype)))

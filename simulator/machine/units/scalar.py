@@ -16,6 +16,7 @@ from simulator.isa.code import Op
 from simulator.isa.formats import STORAGE
 from simulator.machine.core import Core, Place
 from simulator.machine.decoded import Decoded
+from simulator.machine.memory.history import Traits
 from simulator.machine.memory.origins import per_byte, per_element
 from simulator.machine.memory.strided import Lattice, Spread
 from simulator.machine.timing.costs import Cost
@@ -90,6 +91,8 @@ def operation(op: Op, types: Sequence[str]) -> Callable[..., Any]:
 
 
 class _ElementAccess(Decoded):
+    traits = Traits()
+
     def decode(self) -> None:
         self.view = view = self.attrs["view"]
         self.size, self.cost = (
@@ -99,7 +102,7 @@ class _ElementAccess(Decoded):
         self.lattice = Lattice(view, self.location, ((1, self.size),))
 
     def element(self, core: Core, at: Place) -> Spread:
-        (buffer, offset, index), view, writes = at, self.view, self.name == "store"
+        (buffer, offset, index), view, writes = at, self.view, isinstance(self, Store)
         region = core.region(buffer, view, self)
         start = region.start + offset + index * self.size
         if start < region.start or start + self.size > region.stop:
@@ -110,8 +113,9 @@ class _ElementAccess(Decoded):
         return Spread(region, start, self.lattice, writes)
 
     def record(self, core: Core, context: Context, element: Spread, index: int) -> None:
-        event = core.issue(core.scalar, self.name, f"{self.view.name}[{index}]", self.location, context)
-        core.scalar.work(event, (element,), self.cost)
+        kind = "store" if element.writes else "load"
+        event = core.issue(core.scalar, kind, f"{self.view.name}[{index}]", self.location, context)
+        core.scalar.work(event, (element,), self.cost, self.traits)
 
 
 class Load(_ElementAccess):

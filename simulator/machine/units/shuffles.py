@@ -4,19 +4,21 @@ import numpy as np
 
 from simulator.diagnostics import Context
 from simulator.errors import fault
+from simulator.isa.code import View
 from simulator.isa.dtypes import BLOCK_BYTES, size_of
+from simulator.isa.formats import STORAGE
 from simulator.isa.layouts import ceil_div
-from simulator.machine.core import Core
+from simulator.machine.core import Core, Place
 from simulator.machine.memory.operands import Operand, Taint
 from simulator.machine.memory.origins import worst
-from simulator.machine.memory.strided import steps_for
+from simulator.machine.memory.strided import Listed, aligned_start, steps_for
 from simulator.machine.pipes import Pipe
 from simulator.machine.units import overlaps
 from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_lanes
 from simulator.machine.units.results import Results
-from simulator.machine.units.scalar import Junk
 from simulator.trace.events import Event
 
+_SIDE = 16  # blocks in one repeat of a transposition
 # The period and the first lane of each built-in pattern, from 1 on.
 _PATTERNS = ((2, 0), (2, 1), (4, 0), (4, 1), (4, 2), (4, 3), (1, 0))
 
@@ -58,7 +60,7 @@ class Compact(_Shuffle):
             kept = raw.reshape(repeats, count) >> lanes % 8 & 1 == 1
             if doubt is not None:  # From an unwritten bit on, no element's place is known.
                 doubt = np.maximum.accumulate(doubt)
-        core.state[Results]["kept"] = int(kept.sum()) if doubt is None else Junk(int(doubt[-1]))
+        core.state[Results]["kept"] = np.array([kept.sum()], "<i8"), None if doubt is None else doubt[-1:]
         if kept.any():
             blocks, within = np.divmod(lanes * self.size, BLOCK_BYTES)
             offsets = ((rows * src[3] + blocks * src[2]) * BLOCK_BYTES + within)[kept]
@@ -90,4 +92,46 @@ class GatherBlocks(_Shuffle):
         self.done(core, pipe, event, [listing, source, target], repeats)
 
 
-DECODERS = {"compact": Compact, "gather_blocks": GatherBlocks}
+class TransposeBlocks(_Shuffle):
+    def execute(self, core: Core, pipe: Pipe, event: Event, job: tuple) -> None:
+        repeats, dst_stride, src_stride, dst_half, src_half, *blocks = job
+        sources = self._side(core, self.attrs["src"], blocks[_SIDE:], repeats, src_stride, src_half, False)
+        targets = self._side(core, self.dst, blocks[:_SIDE], repeats, dst_stride, dst_half, True)
+        shape = repeats, _SIDE, min(_SIDE, len(self.in_block))
+        values, taints = np.zeros(shape, STORAGE[self.dst.dtype]), np.zeros(shape, np.uint8)
+        for rows, source in sources:
+            raw, taint = read_lanes(source)
+            values[:, rows] = raw.reshape(repeats, len(rows), -1)
+            taints[:, rows] = 0 if taint is None else taint.reshape(repeats, len(rows), -1)
+        values, taints = (each.transpose(0, 2, 1).reshape(shape) for each in (values, taints))
+        for rows, target in targets:
+            for _, source in sources:
+                if found := overlaps.with_source(self.rules, self.attrs["name"], target, source):
+                    core.launch.report(found, event.context)
+            write_lanes(
+                target, values[:, rows].ravel(), taints[:, rows].ravel() if taints.any() else None, event
+            )
+        self.done(core, pipe, event, [operand for _, operand in sources + targets], 2 * repeats)
+
+    def _side(
+        self, core: Core, view: View, blocks: list[Place], repeats: int, stride: int, half: int, writes: bool
+    ) -> list[tuple[list[int], Operand]]:
+        """Returns an operand for each buffer, with the blocks that lie in it."""
+        # With one repeat, the access starts one stride after the address, as the vendor documents.
+        steps = (np.arange(repeats) + (repeats == 1)) * stride * BLOCK_BYTES
+        within = self.in_block[:_SIDE] + (_SIDE if half and self.size == 1 else 0)
+        found: list[tuple[list[int], Operand]] = []
+        for buffer in dict.fromkeys(at[0] for at in blocks):
+            rows, region = (
+                [row for row, at in enumerate(blocks) if at[0] == buffer],
+                core.region(buffer, view, self),
+            )
+            starts = np.array(
+                [aligned_start(self.chip, region, blocks[row][1], view, self.location) for row in rows]
+            )
+            addresses = steps[:, None, None] + starts[:, None] + within
+            found.append((rows, Listed(region, addresses.ravel(), view, self.location, writes)))
+        return found
+
+
+DECODERS = {"transpose_blocks": TransposeBlocks, "compact": Compact, "gather_blocks": GatherBlocks}

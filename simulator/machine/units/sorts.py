@@ -91,7 +91,7 @@ class Merge(_Ordering):
             if stops:
                 order = order[: np.flatnonzero(np.isin(order, ends - 1))[0] + 1]
             taken = np.bincount(np.searchsorted(ends, order, "right"), minlength=4)
-            core.state[Results]["merged"] = int(taken.astype("<u2").view("<i8")[0])
+            core.state[Results]["merged"] = taken.astype("<u2"), None
             rows.append(np.concatenate(tables, axis=1)[:, order])
             sources += lists
         self.charge(core, sources)

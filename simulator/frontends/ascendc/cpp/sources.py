@@ -71,3 +71,15 @@ def declared_name(line: Line) -> str:
         if found := re.search(pattern, previous * previous.endswith("=") + text):
             return found[1]
     return ""
+
+
+def is_in_open_loop(line: Line) -> bool:
+    """Says whether the line lies in a loop with no count: a `while`, a `do` or a `for (;;)`."""
+    text = "".join(linecache.getlines(line.file)[: line.number - 1])
+    own = _text_from(line).partition("\n")[0]
+    heads = re.split(r"([{}])", re.sub(r"//.*|(?s:/\*.*?\*/)", "", text))
+    around: list[str] = []
+    for head, brace in zip(heads[::2], heads[1::2], strict=False):
+        around = [*around, head] if brace == "{" else around[:-1]
+    opens = re.compile(r"(\bwhile\s*\([^;]*|\bdo\s*|\bfor\s*\(\s*;\s*;\s*\)\s*)$")
+    return bool(re.search(r"\bwhile\b", own)) or any(map(opens.search, [*around, heads[-1]]))

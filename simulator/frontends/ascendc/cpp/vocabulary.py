@@ -5,11 +5,14 @@ from typing import Any
 
 from simulator.compiler.staging.errors import statement
 from simulator.frontends.ascendc.cpp import matmul
-from simulator.frontends.ascendc.cpp.sources import declared_name
+from simulator.frontends.ascendc.cpp.sources import declared_name, is_in_open_loop
 from simulator.frontends.ascendc.semantics import params, queues, system
+from simulator.frontends.ascendc.semantics.enums import Hardware, TPosition
 from simulator.frontends.ascendc.semantics.high_level import CALLS as LIBRARY
+from simulator.frontends.ascendc.semantics.sharing import load_shared
 from simulator.frontends.ascendc.semantics.state import emit, index
-from simulator.frontends.ascendc.semantics.tensors import LocalTensor, tensor_at
+from simulator.frontends.ascendc.semantics.tensors import LocalMemAllocator, LocalTensor, space_of, tensor_at
+from simulator.frontends.ascendc.semantics.values import DATA_TYPES
 from simulator.frontends.ascendc.semantics.vocabulary import CPP_ONLY, FUNCTIONS
 
 _SHARED = FUNCTIONS | CPP_ONLY
@@ -43,6 +46,23 @@ def _on_chip(position: Any, address: Any, dtype: Any) -> LocalTensor:
     return tensor_at(position, index(address), dtype)
 
 
+def _get_value(tensor: Any, position: Any) -> Any:
+    if tensor.space == "gm" and is_in_open_loop(statement.get()[0]):
+        return load_shared(tensor, position, uncached=False, in_loop=True)
+    return tensor.get_value(position)
+
+
+def _reserve_pool(position: Any, size: Any) -> Any:
+    pool = LocalMemAllocator(Hardware[space_of(position).upper()]).alloc(position, DATA_TYPES["u8"], size)
+    pool.adopt_name("TBufPool")
+    return pool.get_phy_addr()
+
+
+def _transpose_at(dst: Any, src: Any, parameters: Any, dtype: Any) -> None:
+    sides = ([_on_chip(TPosition.VECCALC, address, dtype) for address in side] for side in (dst, src))
+    _SHARED["trans_data_to_5hd"](*sides, parameters)
+
+
 # The calls that differ from their function in name or in operands.
 _OWN: dict[str, Callable[..., Any]] = {
     "LocalTensor": _local_tensor,
@@ -59,8 +79,15 @@ _OWN: dict[str, Callable[..., Any]] = {
     **{name: _SHARED[f"bitwise_{name.lower()}"] for name in ("And", "Or", "Not")},
     **LIBRARY,
     **matmul.VOCABULARY,
+    "InitBufHandle": lambda queue, *place: queue.place_buffer(*place),
+    "InitBufPool": _reserve_pool,
+    "DeQueInPlace": lambda queue, tensor: queue.deque_in_place(tensor),
+    "TransposeAt": _transpose_at,
+    ".GetValue": _get_value,
+    "Poll": lambda tensor: load_shared(tensor, 0, uncached=True, in_loop=True),
+    "ReadGmByPassDCache": lambda tensor: load_shared(tensor, 0, True, is_in_open_loop(statement.get()[0])),
     # Raw pointers.
-    "Load": lambda tensor: tensor.changed(name="*pointer").get_value(0),
+    "Load": lambda tensor: _get_value(tensor.changed(name="*pointer"), 0),
     "Store": lambda tensor, value: tensor.changed(name="*pointer").set_value(0, value),
     "LoadOnChip": lambda position, address, dtype: _on_chip(position, address, dtype).get_value(0),
     "StoreOnChip": lambda position, address, value: _on_chip(
@@ -76,7 +103,7 @@ _BY_LETTERS = {name.replace("_", "").replace("adv.", ""): function for name, fun
 
 def meaning_of(name: str) -> Callable[..., Any]:
     """A name that starts with a dot is a method of its first operand."""
-    if not name.startswith("."):
+    if name in _OWN or not name.startswith("."):
         return _OWN.get(name) or _BY_LETTERS[name.lower()]
 
     def method(owner: Any, *operands: Any) -> Any:

@@ -17,10 +17,18 @@ from simulator.frontends.ascendc.semantics.state import (
     refuse,
     state,
     unsupported,
+    unsupported_if,
 )
 from simulator.frontends.ascendc.semantics.system import init_soc_state
 from simulator.frontends.ascendc.semantics.tensors import Declared, LocalTensor, core_has_memory, space_of
-from simulator.frontends.ascendc.semantics.values import DataType, Integer, PlainValue, plain_value, truth
+from simulator.frontends.ascendc.semantics.values import (
+    DATA_TYPES,
+    DataType,
+    Integer,
+    PlainValue,
+    plain_value,
+    truth,
+)
 from simulator.isa.constraints import EVENT_IDS, QUEUE_BUFFERS
 
 # The pipe that fills a buffer and the one that uses it, by the memories that the data comes from and goes to.
@@ -67,6 +75,10 @@ class _Storage(Declared, PartlySupported):
         caveat("invalid-kernel.caveat-narrow", "TQueBind", type(self) is TQueBind)
         self.length = (index(len) + 31) // 32 * 32
         self._emit_queue_op("init", index(num), index(len))
+
+    def place_buffer(self, position: Integer, count: Integer, address: Integer, size: Integer) -> None:
+        check_range("InitBufHandle", "address", index(address), 0, 2**32 - 1, 32)
+        self._emit_queue_op("place", *map(index, (position, count, address, size)))
 
     def _emit_queue_op(self, verb: str, *args: Index, **attrs: Any) -> Index:
         return emit(f"queue_{verb}", [self.handle, *args], **attrs) if core_has_memory(self.space) else 0
@@ -125,6 +137,12 @@ class TQueBind(_Storage):
     ) -> LocalTensor:
         pipes = self.pipes if src_user_pos is None else _pipes(src_user_pos, dst_user_pos)
         return self._tensor(self._emit_queue_op("deque", pipe=pipes[1]), dtype)
+
+    def deque_in_place(self, tensor: LocalTensor) -> LocalTensor:
+        taken = self.deque(DATA_TYPES[tensor.element])
+        if tensor.buffer is not None:
+            unsupported_if("DeQue(tensor), out of order", taken.buffer != tensor.buffer)
+        return taken
 
     @type_checked
     def free_tensor(self, tensor: LocalTensor) -> None:

@@ -24,7 +24,17 @@ CORES: dict[KernelType | None, tuple[str, ...]] = {
     **dict.fromkeys((KernelType.AIC_ONLY, KernelType.MIX_AIC_1_0, KernelType.MIX_AIC_HARD_SYNC), ("cube",)),
     **dict.fromkeys((KernelType.MIX_AIC_1_1, KernelType.MIX_AIC_1_2), ("cube", "vector")),
 }
-_ACCESSES = ("move", "unfold", "lanewise", "fold", "use_scratch", "sort", "mmad", "print_tile")
+_ACCESSES = (
+    "move",
+    "unfold",
+    "lanewise",
+    "fold",
+    "use_scratch",
+    "sort",
+    "transpose_blocks",
+    "mmad",
+    "print_tile",
+)
 _CAVEATS_OF_THE_CHIP = (
     "misaligned.rounded-down",
     "invalid-kernel.caveat-bias",

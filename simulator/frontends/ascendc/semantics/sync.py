@@ -67,6 +67,13 @@ def wait_flag(event: HardEvent, event_id: Integer = 0) -> None:
     _flag("wait_flag", event, event_id)
 
 
+def flag_between(source: Any, target: Any, event_id: Integer, sets: bool) -> None:
+    name = f"{source.name}_{target.name}".replace("PIPE_", "")
+    if name not in HardEvent.__members__:
+        raise refuse("no-such-pipes", name=name)
+    _flag("set_flag" if sets else "wait_flag", HardEvent[name], event_id)
+
+
 @type_checked
 def pipe_barrier(pipe: PipeID) -> None:
     name = _pipe_name(pipe.name)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from simulator.compiler.staging.scalars import Index
 from simulator.frontends.ascendc.semantics import params as p
 from simulator.frontends.ascendc.semantics.enums import TransposeType
 from simulator.frontends.ascendc.semantics.lanes import require_type, require_ub
@@ -11,10 +10,8 @@ from simulator.frontends.ascendc.semantics.overloads import overloaded, type_che
 from simulator.frontends.ascendc.semantics.state import (
     check_range,
     emit,
-    pick,
     runs_on,
     unsupported,
-    unsupported_if,
 )
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.isa.constraints import ON_UB
@@ -59,27 +56,15 @@ def trans_data_to_5hd(dst_or_list: Any, src_or_list: Any, params: p.TransDataTo5
     blocks: list[Any] = [*dst_or_list, *src_or_list] if listed else []
     if not blocks or not all(isinstance(block, Tensor) for block in blocks):
         raise unsupported("asc.trans_data_to_5hd(get_phy_addr)")
-    if runs_on("vector", "trans_data_to_5hd"):
-        q = params.read()
-        target = _side_of_blocks("dst_or_list", dst_or_list, q.dst_rep_stride, q.repeat_times)
-        source = _side_of_blocks("src_or_list", src_or_list, q.src_rep_stride, q.repeat_times)
-        require_type("trans_data_to_5hd", *blocks)
-        move(target, source, (q.repeat_times, _SIDE, _SIDE), name="trans_data_to_5hd", transpose=True)
-
-
-def _side_of_blocks(parameter: str, blocks: Any, stride: Index, repeats: Index) -> Side:
-    if len(blocks) != _SIDE:
-        check_range("trans_data_to_5hd", f"len({parameter})", len(blocks), _SIDE, _SIDE)
-        blocks = blocks[:1] * _SIDE
-    first, pitch = blocks[0], blocks[1].at()[1] - blocks[0].at()[1]
-    if first.size != 2:
-        raise unsupported(f"asc.trans_data_to_5hd({first.dtype})")
-    uneven = (pitch < 0) | (pitch % BLOCK != 0)
-    for row, block in enumerate(blocks):
-        uneven = uneven | (block.buffer != first.buffer) | (block.offset != first.offset + row * pitch)
-    unsupported_if(f"asc.trans_data_to_5hd({parameter}[i] != {parameter}[0][i * pitch])", uneven)
-    # With one repeat, the access starts one stride after the address, as the vendor documents.
-    return Side(first, pitch, stride * BLOCK, skip=pick(repeats == 1, stride * BLOCK, 0))
+    name, q = "trans_data_to_5hd", params.read()
+    require_type(name, *blocks)
+    if len(dst_or_list) != _SIDE or len(src_or_list) != _SIDE:
+        check_range(name, "len(dst_or_list)", len(dst_or_list), _SIDE, _SIDE)
+        check_range(name, "len(src_or_list)", len(src_or_list), _SIDE, _SIDE)
+    elif runs_on("vector", name):
+        numbers = q.repeat_times, q.dst_rep_stride, q.src_rep_stride, q.dst_high_half, q.src_high_half
+        operands = [*numbers, *(part for block in blocks for part in block.at())]
+        emit("transpose_blocks", operands, dst=blocks[0].view(), src=blocks[-1].view(), name=name)
 
 
 VOCABULARY: dict[str, Any] = {

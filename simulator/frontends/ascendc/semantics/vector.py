@@ -16,7 +16,14 @@ from simulator.frontends.ascendc.semantics.lanes import (
 )
 from simulator.frontends.ascendc.semantics.moving import Side, move
 from simulator.frontends.ascendc.semantics.overloads import overloaded, type_checked
-from simulator.frontends.ascendc.semantics.state import check_range, index, refuse, runs_on, unsupported
+from simulator.frontends.ascendc.semantics.state import (
+    check_range,
+    index,
+    refuse,
+    runs_on,
+    state,
+    unsupported,
+)
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.frontends.ascendc.semantics.values import Integer, Numeric
 from simulator.isa.constraints import FLOATS
@@ -29,17 +36,19 @@ _ROUNDINGS = {
     "CEIL": "ceil",
     "ROUND": "away",
     "TRUNC": "trunc",
+    "ODD": "odd",
 }
 _EXACT, _ROUNDED = ("NONE",), ("RINT", "FLOOR", "CEIL", "ROUND", "TRUNC")
 _CASTS = {
     **dict.fromkeys(("i8>f16", "u8>f16", "i16>f32", "f16>f32", "i32>i16", "i32>i64", "i64>i32"), _EXACT),
-    **dict.fromkeys(("i16>f16", "f16>i8", "f16>u8", "i32>f32", "f32>f16"), _EXACT + _ROUNDED),
+    **dict.fromkeys(("i16>f16", "f16>i8", "f16>u8", "i32>f32"), _EXACT + _ROUNDED),
+    "f32>f16": (*_EXACT, *_ROUNDED, "ODD"),
     **dict.fromkeys(("f16>i16", "f16>i32", "f32>i16", "f32>i32", "f32>f32", "f32>i64", "i64>f32"), _ROUNDED),
     **{"bf16>f32": _EXACT, "bf16>i32": _ROUNDED, "f32>bf16": _ROUNDED},
 }
 
 
-def _with_count_or_mask(
+def with_count_or_mask(
     name: str, head: Callable[..., Callable[[Extent], None]], arity: int, structure: Any
 ) -> Callable[..., None]:
     """Returns a function that passes `arity` arguments to `head`. The others are a count or a mask."""
@@ -71,8 +80,10 @@ def _with_lane_forms(
 def _cast(dst: Tensor, src: Tensor, round_mode: RoundMode) -> Callable[[Extent], None]:
     require_ub("cast", dst, src)
     mode, pair = round_mode.name.removeprefix("CAST_"), f"{src.element}>{dst.element}"
-    if pair == "i32>f16" or (pair, mode) == ("f32>f16", "ODD"):
-        raise unsupported(f"asc.cast({src.dtype} → {dst.dtype}, {round_mode.name})")
+    if pair == "i32>f16":  # It takes the scale of `SetDeqScale`, and no mode.
+        if state().is_pyasc:
+            raise unsupported(f"asc.cast({src.dtype} → {dst.dtype}, {round_mode.name})")
+        return lambda extent: lanewise("cast", "scale", dst, [src], extent)
     if mode not in _CASTS.get(pair, ()):
         modes = [f"CAST_{legal}" for legal in _CASTS.get(pair, ())]
         raise refuse(
@@ -182,10 +193,10 @@ def brcb(dst: Tensor, src0: Tensor, repeat_times: Integer, repeat_params: p.Brcb
 
 
 VOCABULARY: dict[str, Any] = {
-    "cast": _with_count_or_mask("cast", _cast, 3, p.UnaryRepeatParams),
-    "compare": _with_count_or_mask("compare", _compare, 4, p.BinaryRepeatParams),
-    "compare_scalar": _with_count_or_mask("compare_scalar", _compare_scalar, 4, p.UnaryRepeatParams),
-    "select": _with_count_or_mask("select", _select, 5, p.BinaryRepeatParams),
+    "cast": with_count_or_mask("cast", _cast, 3, p.UnaryRepeatParams),
+    "compare": with_count_or_mask("compare", _compare, 4, p.BinaryRepeatParams),
+    "compare_scalar": with_count_or_mask("compare_scalar", _compare_scalar, 4, p.UnaryRepeatParams),
+    "select": with_count_or_mask("select", _select, 5, p.BinaryRepeatParams),
     "duplicate": _with_lane_forms("duplicate", _duplicate, 2, _duplicate_count, _duplicate_mask),
     "gather": _with_lane_forms("gather", _gather, 4, _gather_count, _gather_mask),
     "copy": copy,

@@ -4,10 +4,13 @@ from typing import Any
 
 from simulator.frontends.ascendc.semantics import (
     arithmetic,
+    conversions,
     copies,
     cube,
     library,
     reductions,
+    results,
+    sharing,
     shuffles,
     sorting,
     sync,
@@ -31,5 +34,6 @@ FUNCTIONS = {
 }
 # What pyasc has no name for.
 CPP_ONLY: dict[str, Any] = {"set_saturation_flag": system.set_saturation_flag}
+CPP_ONLY |= conversions.CPP_ONLY | results.CPP_ONLY | sharing.CPP_ONLY | {"flag_between": sync.flag_between}
 CPP_ONLY |= shuffles.CPP_ONLY | sorting.CPP_ONLY
 CPP_ONLY |= cube.CPP_ONLY

@@ -1,6 +1,7 @@
 // DataCopy and DataCopyPad.
 #pragma once
 
+#include "dojo/core.h"
 #include "dojo/tensors.h"
 
 namespace AscendC {
@@ -25,6 +26,13 @@ struct DataCopyExtParams {
 template <class T>
 struct DataCopyPadExtParams {
     DOJO_FIELDS(DataCopyPadExtParams, FIELDS, DOJO_NO_FIELDS)
+
+    // Falls back on the value of SetPadValue.
+    DataCopyPadExtParams in_effect() const {
+        DataCopyPadExtParams held(true, leftPadding, rightPadding, paddingValue);
+        __builtin_memcpy(&held.paddingValue, &dojo::core().pad_bits, sizeof(T));
+        return !isPad && dojo::core().pads ? held : *this;
+    }
 };
 struct DataCopyPadParams {
     using T = uint64_t;
@@ -32,21 +40,24 @@ struct DataCopyPadParams {
 };
 #undef FIELDS
 
-#define FIELDS(F)                                                                      \
-    F(uint16_t, ndNum, 0)                                                              \
-    F(uint16_t, nValue, 0)                                                             \
-    F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 0) F(uint16_t, srcDValue, 0) \
-        F(uint16_t, dstNzC0Stride, 0) F(uint16_t, dstNzNStride, 0) F(uint16_t, dstNzMatrixStride, 0)
+#define FIELDS(F)                     \
+    F(uint16_t, ndNum, 0)             \
+    F(uint16_t, nValue, 0)            \
+    F(uint16_t, dValue, 0)            \
+    F(uint16_t, srcNdMatrixStride, 0) \
+    F(uint16_t, srcDValue, 0)         \
+    F(uint16_t, dstNzC0Stride, 0) F(uint16_t, dstNzNStride, 0) F(uint16_t, dstNzMatrixStride, 0)
 struct Nd2NzParams {
     DOJO_FIELDS(Nd2NzParams, FIELDS, DOJO_NO_FIELDS)
 };
 #undef FIELDS
 
-#define FIELDS(F)                                                                       \
-    F(uint16_t, ndNum, 1)                                                               \
-    F(uint16_t, nValue, 0)                                                              \
-    F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 1) F(uint16_t, srcNStride, 0) \
-        F(uint16_t, dstDStride, 0) F(uint16_t, dstNdMatrixStride, 1)
+#define FIELDS(F)                     \
+    F(uint16_t, ndNum, 1)             \
+    F(uint16_t, nValue, 0)            \
+    F(uint16_t, dValue, 0)            \
+    F(uint16_t, srcNdMatrixStride, 1) \
+    F(uint16_t, srcNStride, 0) F(uint16_t, dstDStride, 0) F(uint16_t, dstNdMatrixStride, 1)
 struct Nz2NdParamsFull {
     DOJO_FIELDS(Nz2NdParamsFull, FIELDS, DOJO_NO_FIELDS)
 };
@@ -79,7 +90,7 @@ void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCo
 template <class T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                  const DataCopyPadExtParams<T>& padding, DOJO_HERE) {
-    dojo::call("DataCopyPad", here, dst, src, params, padding);
+    dojo::call("DataCopyPad", here, dst, src, params, padding.in_effect());
 }
 // This structure holds the bits of the padding's value.
 template <class T>
@@ -87,7 +98,7 @@ void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Da
                  const DataCopyPadParams& padding, DOJO_HERE) {
     DataCopyPadExtParams<T> typed(padding.isPad, padding.leftPadding, padding.rightPadding, 0);
     __builtin_memcpy(&typed.paddingValue, &padding.paddingValue, sizeof(T));
-    dojo::call("DataCopyPad", here, dst, src, params, typed);
+    dojo::call("DataCopyPad", here, dst, src, params, typed.in_effect());
 }
 
 }  // namespace AscendC

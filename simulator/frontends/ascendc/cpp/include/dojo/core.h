@@ -18,6 +18,8 @@ struct CoreState {
     int32_t unanswered_sets[2][16] = {};                                // by mode 0 or 1, and cross-core flag
     uint8_t* workspace = nullptr;
     bool saturates = false;
+    bool pads = false;  // with these bits, where a copy names no value
+    uint64_t pad_bits = 0;
 };
 
 CoreState& core();

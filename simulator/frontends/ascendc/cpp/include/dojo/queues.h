@@ -4,21 +4,38 @@
 #include "dojo/core.h"
 #include "dojo/tensors.h"
 
+namespace AscendC {
+using TBufHandle = uint8_t*;
+}
+
 namespace dojo {
 
 using AscendC::TPosition;
+
+constexpr uint32_t whole_blocks(uint32_t bytes) { return (bytes + 31) / 32 * 32; }
+constexpr int32_t kAnyDepth =
+    64;  // A queue of depth 0 works in place, so it holds any number of its buffers.
 
 // A queue, or with a depth of -1 a TBuf. The simulator learns of it at its first use.
 class Storage {
   public:
     constexpr Storage(TPosition source, TPosition target, int32_t depth)
-        : source_(source), target_(target), depth_(depth) {}
+        : source_(source), target_(target), depth_(depth ? depth : kAnyDepth) {}
 
     Storage& declared(Here here) {
         if (!handle_) handle_ = make("TQueBind", here, source_, target_, Fixed{depth_});
         return *this;
     }
-    void set_length(uint32_t bytes) { bytes_ = (bytes + 31) / 32 * 32, first_buffer_ = 0; }
+    void set_length(uint32_t bytes) { bytes_ = whole_blocks(bytes), first_buffer_ = 0; }
+    void InitStartBufHandle(AscendC::TBufHandle, uint8_t count, uint32_t bytes) {
+        count_ = count, set_length(bytes);
+    }
+    template <class Pool>
+    void InitBufHandle(Pool* pool, uint32_t index, AscendC::TBufHandle, uint32_t address, uint32_t bytes,
+                       DOJO_HERE) {
+        if (index == 0) pool->dojo_pool.Note(*this, depth_ > 0);
+        call("InitBufHandle", here, declared(here), index, count_, address, whole_blocks(bytes));
+    }
     void send() const {
         open_list("queue", "");
         put_fixed(static_cast<int64_t>(source_));
@@ -36,7 +53,7 @@ class Storage {
 
     TPosition source_, target_;
     int32_t depth_, handle_ = 0, first_buffer_ = 0;
-    uint32_t bytes_ = 0;
+    uint32_t bytes_ = 0, count_ = 0;
 };
 
 }  // namespace dojo
@@ -51,6 +68,14 @@ class TQueBind : public dojo::Storage {
     template <class T>
     LocalTensor<T> AllocTensor(DOJO_HERE) {
         return tensor<T>(dojo::make(".AllocTensor", here, declared(here), dojo::Type<T>()));
+    }
+    template <class T>
+    void AllocTensor(LocalTensor<T>& fresh, DOJO_HERE) {
+        fresh = AllocTensor<T>(here);
+    }
+    template <class T>
+    void DeQue(LocalTensor<T>& filled, DOJO_HERE) {
+        filled = tensor<T>(dojo::make("DeQueInPlace", here, declared(here), filled));
     }
     template <class T>
     bool EnQue(const LocalTensor<T>& filled, DOJO_HERE) {
@@ -150,6 +175,17 @@ class TPipe {
     template <TPosition position>
     bool InitBuffer(TBuf<position>& buffer, uint32_t bytes, DOJO_HERE) {
         return InitBuffer(buffer, 1, bytes, here);
+    }
+    template <class Pool>
+    bool InitBufPool(Pool& pool, uint32_t bytes, DOJO_HERE) {
+        bytes = dojo::whole_blocks(bytes);
+        return pool.dojo_pool.Assign(
+                   dojo::ask<uint32_t>("InitBufPool", here, pool.dojo_pool.position(), bytes), bytes),
+               true;
+    }
+    template <class Pool, class Other>
+    bool InitBufPool(Pool& pool, uint32_t bytes, Other& shared, DOJO_HERE) {
+        return pool.dojo_pool.Share(shared.dojo_pool, bytes, here), true;
     }
     TEventID FetchEventID(HardEvent event, DOJO_HERE) {
         uint8_t taken = dojo::core().event_ids[static_cast<int>(event)];

@@ -19,6 +19,13 @@ void PipeBarrier(DOJO_HERE) {
     dojo::call("PipeBarrier", here, pipe);
 }
 
+template <pipe_t source, pipe_t target>
+class TQueSync {
+  public:
+    void SetFlag(TEventID id, DOJO_HERE) { dojo::call("FlagBetween", here, source, target, id, true); }
+    void WaitFlag(TEventID id, DOJO_HERE) { dojo::call("FlagBetween", here, source, target, id, false); }
+};
+
 template <uint8_t mode, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t flag, DOJO_HERE) {
     if (mode < 2 && flag < 16) ++dojo::core().unanswered_sets[mode][flag];

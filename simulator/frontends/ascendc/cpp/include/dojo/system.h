@@ -69,6 +69,12 @@ void SetVectorMask(int32_t lanes, DOJO_HERE) {
     SetVectorMask<T>(counts ? 0 : ones(lanes - 64), counts ? lanes : ones(lanes), here);
 }
 
+template <class T, TPosition = TPosition::MAX>
+void SetPadValue(T value) {
+    dojo::core().pads = true;
+    __builtin_memcpy(&dojo::core().pad_bits, &value, sizeof(T));
+}
+
 template <SaturationMode mode>
 void SetSaturationFlag(bool on, DOJO_HERE) {
     if (mode == SaturationMode::CAST && !on) dojo::lacks("SetSaturationFlag<CAST>(false)", here);
@@ -101,8 +107,16 @@ void DumpTensor(const Tensor& tensor, uint32_t description, uint32_t count, cons
 
 [[noreturn]] inline void Trap(DOJO_HERE) { dojo::stop("invalid-kernel.cpp-assert", "Trap()", here); }
 
+inline int64_t GetSystemCycle(DOJO_HERE) { return dojo::ask<int64_t>("GetSystemCycle", here); }
+
+// Launches run one after another, so these have nothing to order.
+inline void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
+
 // Hints and marks for profilers change no result.
 inline void ICachePreLoad(int64_t) {}
+template <class T>
+void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
 inline void MetricsProfStart() {}
 inline void MetricsProfStop() {}
 inline void PrintTimeStamp(uint32_t) {}

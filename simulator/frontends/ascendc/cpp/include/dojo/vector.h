@@ -3,6 +3,15 @@
 
 #include "dojo/arithmetic.h"
 
+namespace dojo {
+// Undoes `window_of`. A small number is an address already.
+inline int64_t address_on_chip(uint64_t pointer) {
+    uint8_t* first = window_of(AscendC::TPosition(0), 0);
+    uint64_t size = window_of(AscendC::TPosition(1), 0) - first;
+    return pointer < size ? pointer : (pointer - (uint64_t)first) % size;
+}
+}  // namespace dojo
+
 namespace AscendC {
 
 #define FIELDS(F)             \
@@ -19,19 +28,20 @@ struct BrcbRepeatParams {
 };
 #undef FIELDS
 
-#define FIELDS(F)                                                     \
-    F(uint16_t, nSize, 0)                                             \
-    F(uint16_t, cSize, 0) F(uint16_t, hSize, 0) F(uint16_t, wSize, 0) \
-        F(TransposeType, transposeType, TransposeType::TRANSPOSE_ND2ND_B16)
+#define FIELDS(F)         \
+    F(uint16_t, nSize, 0) \
+    F(uint16_t, cSize, 0) \
+    F(uint16_t, hSize, 0) \
+    F(uint16_t, wSize, 0) F(TransposeType, transposeType, TransposeType::TRANSPOSE_ND2ND_B16)
 struct TransposeParamsExt {
     DOJO_FIELDS(TransposeParamsExt, FIELDS, DOJO_NO_FIELDS)
 };
 #undef FIELDS
 
-#define FIELDS(F)                                                                       \
-    F(bool, dstHighHalf, false)                                                         \
-    F(bool, srcHighHalf, false) F(uint8_t, repeatTimes, 1) F(uint16_t, dstRepStride, 0) \
-        F(uint16_t, srcRepStride, 0)
+#define FIELDS(F)               \
+    F(bool, dstHighHalf, false) \
+    F(bool, srcHighHalf, false) \
+    F(uint8_t, repeatTimes, 1) F(uint16_t, dstRepStride, 0) F(uint16_t, srcRepStride, 0)
 struct TransDataTo5HDParams {
     DOJO_FIELDS(TransDataTo5HDParams, FIELDS, DOJO_NO_FIELDS)
 };
@@ -127,6 +137,25 @@ void TransDataTo5HD(const LocalTensor<T> (&dst)[NCHW_CONV_ADDR_LIST_SIZE],
                     const LocalTensor<T> (&src)[NCHW_CONV_ADDR_LIST_SIZE], const TransDataTo5HDParams& params,
                     DOJO_HERE) {
     dojo::call("TransDataTo5HD", here, dst, src, params);
+}
+// These take what GetPhyAddr returns.
+template <class T>
+void TransDataTo5HD(const uint64_t* dst, const uint64_t* src, const TransDataTo5HDParams& params, DOJO_HERE) {
+    int64_t targets[NCHW_CONV_ADDR_LIST_SIZE], sources[NCHW_CONV_ADDR_LIST_SIZE];
+    for (int block = 0; block < NCHW_CONV_ADDR_LIST_SIZE; ++block) {
+        targets[block] = dojo::address_on_chip(dst[block]),
+        sources[block] = dojo::address_on_chip(src[block]);
+    }
+    dojo::call("TransposeAt", here, targets, sources, params, dojo::Type<T>());
+}
+template <class T>
+void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
+                    const TransDataTo5HDParams& params, DOJO_HERE) {
+    uint64_t targets[NCHW_CONV_ADDR_LIST_SIZE], sources[NCHW_CONV_ADDR_LIST_SIZE];
+    for (int block = 0; block < NCHW_CONV_ADDR_LIST_SIZE; ++block) {
+        targets[block] = dst.GetValue(block, here), sources[block] = src.GetValue(block, here);
+    }
+    TransDataTo5HD<T>(targets, sources, params, here);
 }
 
 }  // namespace AscendC
