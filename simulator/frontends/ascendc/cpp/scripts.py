@@ -17,7 +17,10 @@ _LINKS = {
     **dict.fromkeys(("set_env.sh", "bin/setenv.bash"), "set_env.sh"),
     # Host code goes through our compiler too, since only that can link our libraries.
     **dict.fromkeys(("bin/bisheng", "bin/g++", "bin/c++"), "bin/bisheng"),
-    **{f"{folder}/tikcpp/ascendc_kernel_cmake": "cmake" for folder in ("tools", "compiler")},
+    **{
+        f"{folder}/tikcpp/ascendc_kernel_cmake": "cmake"
+        for folder in ("tools", "compiler", "aarch64-linux", "x86_64-linux")
+    },
     "bin/msopgen": "bin/msopgen",
 }
 

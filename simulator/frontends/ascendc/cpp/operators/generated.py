@@ -51,7 +51,10 @@ inline aclnnStatus aclnn{op.name}(void* workspace, uint64_t workspaceSize, aclOp
 
 
 def kernel_sources(op: Operator, found: Definitions, kernel: Kernel, code: str) -> Iterator[str]:
-    """Yields a source for each tiling key and each set of types. `code` is all of the kernel's own text."""
+    """Yields a source for each set of types, and for each key that must be a constant.
+
+    `code` is all of the kernel's own text.
+    """
     expected = [*op.inputs, *op.outputs, "workspace", "tiling"]
     if len(kernel.parameters) != len(expected):
         raise fault("invalid-kernel.operator-parameters", (kernel.line,), text=", ".join(expected))
@@ -60,21 +63,30 @@ def kernel_sources(op: Operator, found: Definitions, kernel: Kernel, code: str) 
     rows: dict[str, list[int]] = {}
     for index, row in enumerate(op.rows):
         rows.setdefault(_type_macros(op, row, code) if is_typed else "", []).append(index)
-    keys = [] if kernel.template_parameters else re.findall(r"\bTILING_KEY_IS\s*\(\s*([\w:]+)\s*\)", code)
-    keys += [] if kernel.template_parameters else re.findall(r"\bTILING_KEY_VAR\s*==\s*(\w+)", code)
+    keys = [] if kernel.template_parameters else _keys_in(code)
+    is_constant = re.search(r"\bTILING_KEY_VAR\b|\bconstexpr\b[^;{]*\bTILING_KEY_IS\b", code)
+    apart = keys and (is_constant or any(f"{op.name}_{key}" in found.tiling_classes for key in keys))
     for macros, indices in rows.items():
-        for key in dict.fromkeys(keys) or [""]:
+        for group in [[key] for key in keys] if apart else [keys or ["dojo::kAnyTilingKey"]]:
             yield "".join(
                 [
-                    f"#define TILING_KEY_VAR {key}\n" if key else "",
+                    f"#define TILING_KEY_VAR {group[0]}\n" if apart else "",
                     '#include "kernel_operator.h"\n#include "dojo/operators/kernels.h"\n',
-                    _tiling_structs(found, found.tiling_classes.get(f"{op.name}_{key}"), op, code),
+                    _tiling_structs(found, found.tiling_classes.get(f"{op.name}_{group[0]}"), op, code),
                     macros,
                     including(Path(kernel.line.file)),
                     placed_at(kernel.line),
-                    _registration(op, kernel, indices, key, code).replace("\n", " ") + "\n",
+                    _registration(op, kernel, indices, group, code).replace("\n", " ") + "\n",
                 ]
             )
+
+
+def _keys_in(code: str) -> list[str]:
+    """Returns none if one of them is not a plain constant. The kernel then takes any key."""
+    found = re.findall(r"\bTILING_KEY_IS\s*\(\s*([^)]*?)\s*\)|\bTILING_KEY_VAR\s*==\s*(\w+)", code)
+    keys = list(dict.fromkeys(map("".join, found)))
+    constants = {*re.findall(r"#\s*define\s+(\w+)\s", code)}
+    return keys if all(key in constants or re.fullmatch(r"\d\w*", key) for key in keys) else []
 
 
 def _type_macros(op: Operator, row: list[tuple[int, int]], code: str) -> str:
@@ -90,16 +102,22 @@ def _type_macros(op: Operator, row: list[tuple[int, int]], code: str) -> str:
 
 def _tiling_structs(found: Definitions, of_key: str | None, op: Operator, code: str) -> str:
     """The kernel gets a plain struct for each class that the host declared with macros."""
+    registered = set(re.findall(r"\bREGISTER_TILING_DEFAULT\s*\(\s*([\w:]+)\s*\)", code))
+    if len(registered) == 1:  # It holds in the kernel's other functions too.
+        return (
+            "#undef REGISTER_TILING_DEFAULT\n#define REGISTER_TILING_DEFAULT(Type) static_assert(true)\n"
+            f"#define RegisteredTilingData {registered.pop()}\n"
+        )
     if not (default := of_key or found.tiling_classes.get(op.name)):
         return ""
     header = '"kernel_tiling/kernel_tiling.h"'
     text = f"#if __has_include({header})\n#include {header}\n#endif\n"
     for name, fields in found.tiling_fields.items():
         text += f"struct {name} {{ {' '.join(fields)} }};\n"
-    return text + ("" if "REGISTER_TILING_DEFAULT" in code else f"using DojoTilingData = {default};\n")
+    return text + ("" if "REGISTER_TILING_DEFAULT" in code else f"using RegisteredTilingData = {default};\n")
 
 
-def _registration(op: Operator, kernel: Kernel, rows: list[int], key: str, code: str) -> str:
+def _registration(op: Operator, kernel: Kernel, rows: list[int], keys: list[str], code: str) -> str:
     addresses = ", ".join(f"dojo::address_at(all, {index})" for index in range(len(kernel.parameters)))
 
     def adding(key: str, function: str) -> str:
@@ -107,7 +125,7 @@ def _registration(op: Operator, kernel: Kernel, rows: list[int], key: str, code:
             dojo::add_kernel("{op.name}", row, {key}, [](void* all) {{ {function}({addresses}); }});"""
 
     if not kernel.template_parameters:
-        added = adding(key or "dojo::kAnyTilingKey", kernel.name)
+        added = "".join(adding(key, kernel.name) for key in keys)
         return f"static const bool dojo_added = [] {{ {added} return true; }}();"
     if "ASCENDC_TPL_SEL" not in code:
         raise fault("invalid-kernel.operator-template", (kernel.line,), text=kernel.name)

@@ -9,20 +9,20 @@ extern uint64_t tiling_key;
 extern uint8_t* whole_workspace;
 }  // namespace dojo
 
-#define REGISTER_TILING_DEFAULT(Type) using DojoTilingData = Type
+#define REGISTER_TILING_DEFAULT(Type) using RegisteredTilingData = Type
 #define REGISTER_TILING_FOR_TILINGKEY(condition, Type) static_assert(sizeof(Type))
 #define REGISTER_NONE_TILING static_assert(true)
 #define GET_TILING_DATA_WITH_STRUCT(Type, name, address) \
     Type name;                                           \
     __builtin_memcpy((void*)&name, (const void*)(address), sizeof(name))
-#define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(DojoTilingData, name, address)
+#define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(RegisteredTilingData, name, address)
 #define GET_TILING_DATA_MEMBER(Type, member, name, address)   \
     GET_TILING_DATA_WITH_STRUCT(decltype(Type::member), name, \
                                 (const uint8_t*)(address) + __builtin_offsetof(Type, member))
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Type, name, address) const Type* name = (const Type*)(address)
 #define __tiling_data_ptr__
 
-// An operator's kernel is compiled once for each key, with TILING_KEY_VAR set.
+// A kernel that needs its key as a constant is compiled once for each key, with TILING_KEY_VAR set.
 #ifndef TILING_KEY_VAR
 #define TILING_KEY_VAR ::dojo::tiling_key
 #endif

@@ -7,6 +7,7 @@
 #include <initializer_list>
 
 #include "acl/acl.h"
+#include "dojo/call.h"
 
 namespace ge {
 
@@ -126,6 +127,10 @@ struct Tensor {
     const Shape& GetOriginShape() const { return shape.GetOriginShape(); }
     const Shape& GetStorageShape() const { return shape.GetStorageShape(); }
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
+    template <class T>
+    const T* GetData(DOJO_HERE) const {
+        dojo::lacks("gert::Tensor::GetData", here);
+    }
     size_t GetSize() const { return GetShapeSize() * ge::GetSizeByDataType(type); }
     ge::DataType GetDataType() const { return type; }
     const StorageFormat& GetFormat() const { return format; }
