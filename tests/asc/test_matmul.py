@@ -14,6 +14,7 @@ mm = asc.adv.Matmul(
     asc.adv.MatmulType(P.GM, asc.CubeFormat.{form}, a.dtype, False, asc.LayoutMode.{layout}),
     asc.adv.MatmulType(P.GM, asc.CubeFormat.{form}, b.dtype, False, asc.LayoutMode.{layout}),
     asc.adv.MatmulType(P.{c_at}, asc.CubeFormat.{form}, c.dtype, False, asc.LayoutMode.{layout}),
+    matmul_config=asc.adv.MatmulConfig(en_unit_flag=False),
 )
 asc.adv.register_matmul(pipe, workspace_at, mm, t)
 """

@@ -76,7 +76,7 @@ def test_constant_tilings_with_int4_and_a_sparse_b(kernel):
     index = (
         (choices.reshape(80, 3, 8, 4) << np.arange(0, 8, 2)).sum(axis=3).swapaxes(0, 1).astype("uint8", "C")
     )
-    c = np.zeros((2, 20, 80), "int32")
+    c, bias = np.zeros((2, 20, 80), "int32"), numbers(80, dtype="int32")
     outcome = kernel(
         """
         TPipe pipe;
@@ -89,13 +89,13 @@ def test_constant_tilings_with_int4_and_a_sparse_b(kernel):
                Rows<int>, Rows<int>, tiling> sparse;
         REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), narrow, nullptr, sparse, nullptr);
         narrow.SetTensorA(a4.ReinterpretCast<int4b_t>()), narrow.SetTensorB(b4.ReinterpretCast<int4b_t>());
-        narrow.IterateAll(c);
+        narrow.SetBias(bias), narrow.IterateAll(c);
         sparse.SetTensorA(a), sparse.SetTensorB(kept, true), sparse.SetSparseIndex(index);
         sparse.IterateAll(c[20 * 80]);
         """,
         kind="__cube__",
         before="#define ASCENDC_CUBE_ONLY" + HEADERS,
-        **{"a4": packed(a), "b4": packed(b), "a": a, "kept": kept, "index": index, "c": c},
+        **{"a4": packed(a), "b4": packed(b), "a": a, "kept": kept, "index": index, "bias": bias, "c": c},
     )
     assert not outcome.diagnostics, outcome.text
-    assert (c == [a.astype(float) @ b, a @ sparse.T]).all()
+    assert (c == [a.astype(float) @ b + bias, a @ sparse.T]).all()

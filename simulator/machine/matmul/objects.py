@@ -146,8 +146,6 @@ class Matmul:
             factors.append(Factor("index", index, True, 8))
             if given.single_core_k % 64 or given.packed:
                 raise caller.lacks("sparse B with K % 64 != 0")
-        if bias and (given.packed or len(factors) > 2):
-            raise caller.lacks("bias with int4b_t or a sparse B")
         for factor in factors:
             axis = "k" if factor.k_in_rows else "m" if factor.name == "A" else "n"
             base, unit = getattr(given, f"base_{axis}"), factor.width * factor.k_per_element

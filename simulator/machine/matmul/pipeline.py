@@ -98,7 +98,10 @@ def planned(
     ):
         in_l0(f"{factor.name}2", _INTO_L0[factor.name], factor.size(outer, k), wanted)
     in_l0("CO1", "l0c", m * round_up(n, _INT4_SQUARE if factors[1].packed else 1) * 4, given.db_l0c)
-    for name, space, size, used in (("bias", "bt", 4 * n, bias), ("scales", "fb", 8 * n, scaled)):
+    for name, space, size, used in (
+        ("bias", "bt", 4 * round_up(n, _INT4_SQUARE if factors[1].packed else 1), bias),
+        ("scales", "fb", 8 * n, scaled),
+    ):
         if used:
             in_l0(f"{name}2", space, size, 2)
             rings.append(Ring(f"{name}1", "l1", size, 1))
@@ -240,27 +243,16 @@ class Pipeline:
         b, ordered = product.factors[1], cube.core.launch.chip.ordered_mmad_fractals
         m = FRACTAL_ROWS if block.m == 1 else block.m  # One row would make it a product with a vector.
         n = round_up(block.n, _INT4_SQUARE) if b.packed and not b.k_in_rows else block.n
-        streams = [self._tiles(cube, product, position, block) for position in range(len(product.factors))]
-        for start in range(block.k_start, block.k_stop, product.base_k):
-            used, is_first = [next(stream) for stream in streams], start == block.k_start and not adds
-            op, attrs = "mmad_int4" if b.packed else "mmad", {}
-            if len(used) > 2:
-                op, attrs = "mmad_sparse", {"index": used[2][1].view}
-            elif product.bias and is_first and not start:
-                used.append(
-                    self._table(
-                        cube, "bias", product.bias.moved(block.col), block.n, product.sum_type, "MTE1"
-                    )
-                )
-                op, attrs, is_first = "mmad_bias", {"bias": used[2][1].view}, False
+        bias = product.bias if not adds and not block.k_start else None
+
+        def mmad(op: str, used: list[tuple[Slot, Matrix]], k: int, init: bool, **attrs: View) -> None:
             cube.order("MTE1", "CUBE", "MTE1_M")
-            if not is_first and (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) < ordered:
+            if not init and (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) < ordered:
                 cube.issue("barrier", pipe="CUBE")
             lhs, rhs, *extra = [(tile.buffer, tile.offset) for _, tile in used]
-            k = min(product.base_k, block.k_stop - start)
             cube.issue(
                 op,
-                *((total.buffer, total.offset), lhs, rhs, m, n, k, is_first, 0, *extra),
+                *((total.buffer, total.offset), lhs, rhs, m, n, k, init, 0, *extra),
                 acc=total.view._replace(layout="L0Clayout"),
                 lhs=used[0][1].view._replace(layout="zZ"),
                 rhs=used[1][1].view._replace(layout="nZ"),
@@ -271,6 +263,30 @@ class Pipeline:
             freed = cube.signal("CUBE", "M_MTE1")
             for slot, _ in used:
                 slot.freed = freed
+
+        def onto_bias(biases: Matrix, used: list[tuple[Slot, Matrix]], k: int) -> None:
+            table = self._table(cube, "bias", biases.moved(block.col), block.n, product.sum_type, "MTE1")
+            mmad("mmad_bias", [*used, table], k, False, bias=table[1].view)
+
+        if bias and (b.packed or len(product.factors) > 2):  # Their mmads take no bias, so add it to zero.
+            onto_bias(bias, [self._zeros(cube, "A2", m), self._zeros(cube, "B2", n)], BLOCK)
+            bias, adds = None, True
+        streams = [self._tiles(cube, product, position, block) for position in range(len(product.factors))]
+        for start in range(block.k_start, block.k_stop, product.base_k):
+            used, k = [next(stream) for stream in streams], min(product.base_k, block.k_stop - start)
+            if bias:
+                onto_bias(bias, used, k)
+            elif len(used) > 2:
+                mmad("mmad_sparse", used, k, not adds, index=used[2][1].view)
+            else:
+                mmad("mmad_int4" if b.packed else "mmad", used, k, not adds)
+            bias, adds = None, True
+
+    def _zeros(self, cube: Issuer, name: str, outer: int) -> tuple[Slot, Matrix]:
+        tile = (slot := self.take(cube, name, "MTE1")).as_matrix("i8")
+        nothing = tile._replace(view=View("0", "l1", "i8", "RowMajor"))
+        cube.move(tile, nothing, (1, 1, 0), zeros=round_up(outer, FRACTAL_ROWS) * BLOCK)
+        return slot, tile
 
     def write(
         self,

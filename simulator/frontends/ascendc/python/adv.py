@@ -8,7 +8,7 @@ from simulator.frontends.missing import module_getattr
 
 VOCABULARY = {**library.VOCABULARY, **TILINGS, "QuantConfig": library.QuantConfig}
 LACKING = """
-MatmulApiStaticTiling MatmulBatchParams MatmulConfig MatmulFuncParams MatmulQuantParams
+MatmulApiStaticTiling MatmulBatchParams MatmulFuncParams MatmulQuantParams
 MatmulShapeParams get_basic_config get_ib_share_norm_config get_matmul_api_tiling
 get_mdl_config get_mm_config get_normal_config get_special_basic_config get_special_mdl_config
 """.split()  # noqa: SIM905
