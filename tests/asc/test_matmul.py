@@ -146,7 +146,8 @@ def test_a_race_around_the_product_is_found(fault, missing):
     assert fault(body, **given).startswith("error[race]")
 
 
-def test_two_objects_take_turns_with_l0c(run):
+@pytest.mark.parametrize("other_base", [16, 32])
+def test_two_objects_take_turns_with_l0c(run, other_base):
     a, b, c = numbers(2, 16, 16), numbers(16, 16), np.zeros((2, 16, 16), "float32")
     (tiling := tiling_of(16, 16, 16)).db_l0c = 1
     body = """
@@ -158,8 +159,36 @@ with mm.iterate():
     other.iterate_all(c[256:])
     mm.get_tensor_c(c)
 """
-    second = start().replace("pipe = asc.TPipe()", "").replace("mm", "other")
+    second = start().replace("pipe = asc.TPipe()", f"t.base_n = {other_base}").replace("mm", "other")
     run(start() + second + body, options=CUBE_ONLY, a=a, b=b, c=c, workspace=workspace(32), t=tiling)
+    assert (c == product(a, b)).all()
+
+
+def test_partial_sums_stay_in_l0c(run):
+    a, b, c = numbers(2, 16, 24), numbers(2, 24, 16), np.zeros((16, 16), "float32")
+    body = """
+for part in range(2):
+    mm.set_tensor_a(a[part * 384 :])
+    mm.set_tensor_b(b[part * 384 :])
+    with mm.iterate(en_partial_sum=part):
+        pass
+mm.get_tensor_c(c)
+"""
+    run(start() + body, options=CUBE_ONLY, a=a, b=b, c=c, workspace=workspace(32), t=tiling_of(16, 16, 24))
+    assert (c == product(a, b).sum(axis=0)).all()
+
+
+def test_more_blocks_than_cores_share_the_workspace(run):
+    a, b, c = numbers(16, 16), numbers(16, 16), np.zeros((52, 16, 16), "float32")
+    body = """
+local = asc.LocalTensor(float32, P.VECCALC, 0, 256)
+mm.set_tensor_a(a)
+mm.set_tensor_b(b)
+mm.iterate_all(local)
+settle()
+asc.data_copy(c[asc.get_block_idx() * 256 :], local, 256)
+"""
+    run(start("VECCALC") + body, blocks=26, a=a, b=b, c=c, workspace=workspace(), t=tiling_of(16, 16, 16))
     assert (c == product(a, b)).all()
 
 

@@ -35,6 +35,7 @@ def test_a_mixed_kernel_with_the_hosts_tiling(kernel):
         for (int count = 0; count < 6; ++count) {
             auto block = queue.AllocTensor<float>();
             mm.GetTensorC<false>(block);
+            block = block + block;
             queue.EnQue(block), block = queue.DeQue<float>();
             DataCopy(c[(GetBlockIdx() * 6 + count) * 256], block, 256);
             queue.FreeTensor(block);
@@ -61,7 +62,7 @@ def test_a_mixed_kernel_with_the_hosts_tiling(kernel):
     )
     whole, (rows, cols) = a.astype(float) @ b, np.indices(upper.shape) // 16
     assert not outcome.diagnostics, outcome.text
-    assert (c.swapaxes(2, 3).reshape(64, 48) == whole + bias).all()
+    assert (c.swapaxes(2, 3).reshape(64, 48) == 2 * (whole + bias)).all()
     assert (upper == whole * (rows <= cols)).all()
 
 

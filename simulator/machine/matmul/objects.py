@@ -27,6 +27,9 @@ class Matmul:
         self.given: Any = SimpleNamespace(**dict.fromkeys(SETTINGS, 0))
         self.found = self.position = 0
         self._sum_type = "i32" if kinds["a_type"] == "i8" else "f32"
+        self._is_scaled = kinds["c_type"] != self._sum_type and (
+            kinds["a_type"] == "i8" or kinds["c_type"] in ("i8", "u8")
+        )
         self._tensors: dict[str, Matrix] = {}
         self._transposed = {"a": False, "b": False}
         self._is_local = {"a": False, "b": False}  # Such a matrix is only as large as one core's share.
@@ -153,8 +156,7 @@ class Matmul:
             if cuts and base % unit:
                 raise caller.refusal("size", name=f"base_{axis}", value=base, least=1, multiple=unit)
         bias = bias and bias.moved(0 if given.shares_bias else batches[2] * given.single_core_n)
-        scaled = isinstance(self._scales, Matrix)
-        return planned(tuple(factors), bias, scaled, self._sum_type, given, caller.core.launch.chip)
+        return planned(tuple(factors), bias, self._is_scaled, self._sum_type, given, caller.core.launch.chip)
 
     def _blocks(self, caller: Issuer) -> Iterator[Block]:
         """Order 0 runs down M first, `step_n` blocks abreast. Order 1 is its mirror image."""
@@ -224,12 +226,11 @@ class Matmul:
         return self._slot
 
     def _write(self, cube: Issuer, target: Matrix) -> None:
-        slot, block, types = self._held(cube), self._terms[-1][1], (self._sum_type, self.kinds["c_type"])
-        casts = types[0] == types[1] or types in (("f32", "f16"), ("f32", "bf16"))
-        if not casts and self._scales is None:
+        slot, block = self._held(cube), self._terms[-1][1]
+        if self._is_scaled and self._scales is None:
             raise cube.refusal("scales")
         zeros = round_up(block.n, self._c_width()) - block.n if self.kinds["c_format"] == "ND_ALIGN" else 0
-        scales = None if casts else self._scales
+        scales = self._scales if self._is_scaled else None
         self.pipeline.write(cube, slot, self._sum_type, block, target, scales, self.given, zeros)
 
     def _on_cube(self, caller: Issuer) -> Issuer:

@@ -156,6 +156,8 @@ class Pipeline:
         if not set(rings) <= set(self._rings):
             if self._slots:
                 cube.issue("barrier", pipe="ALL")
+            for slot in self._slots.get("CO1", ()):
+                slot.holds = None
             self._rings, self._slots, self._ends = rings, {}, {}
 
     def _ring(self, cube: Issuer, name: str) -> list[Slot]:

@@ -26,6 +26,7 @@ _LANGUAGE = (
     "-fno-sanitize=undefined",
     "-w",
     "-Wno-c++11-narrowing",
+    "-Wno-missing-template-arg-list-after-template-kw",
     "-fno-caret-diagnostics",
 )
 _PREDEFINED = ("DOJO_BUILD", "__NPU_ARCH__=2201", "__CCE_AICORE__=220")

@@ -20,6 +20,7 @@
 #include "dojo/sorting.h"
 #include "dojo/sync.h"
 #include "dojo/system.h"
+#include "dojo/tensor_operators.h"
 #include "dojo/utilities.h"
 #include "dojo/vector.h"
 #include "kernel_operator_list_tensor_intf.h"

@@ -98,6 +98,11 @@ class LocalTensor {
         return (uint64_t)dojo::window_of(position_, address);
     }
     T& operator()(uint32_t offset, DOJO_HERE) const { return *(T*)GetPhyAddr(offset, here); }
+    template <class Pending, class = decltype(Pending::dojo_store)>
+    LocalTensor& operator=(const Pending& result) {
+        result.dojo_store(*this);
+        return *this;
+    }
     LocalTensor operator[](uint32_t offset) const {
         LocalTensor moved = *this;
         moved.offset_ += int64_t{offset} * sizeof(T), moved.bytes_ -= int64_t{offset} * sizeof(T);
