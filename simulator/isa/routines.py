@@ -193,6 +193,14 @@ def _antiquantize(x: Table, scale: Any, offset: Any) -> Table:
     return (x + offset) * scale
 
 
+def _kept(x: Table, mask: Table, _: float, has_bits: int) -> Table:
+    return (np.unpackbits(mask, axis=1, bitorder="little") if has_bits else mask) != 0
+
+
+def _drop_out(x: Table, mask: Table, share: float, has_bits: int) -> Table:
+    return np.where(_kept(x, mask, share, has_bits), x * (1 / np.float32(share)).astype(x.dtype), 0)
+
+
 def _order(x: Table, largest: int) -> Table:
     """Equal values keep their order, and NaN comes first."""
     return np.lexsort((-x if largest else x, ~np.isnan(x)))
@@ -268,7 +276,7 @@ ROUTINES = {
     "layer_norm_grad": Routine(_layer_norm_grad, 16, "row"),
     "layer_norm_grad_beta": Routine(lambda y, dy: (_sum((y * dy).T).T, _sum(dy.T).T), 3, "column"),
     "welford_update": Routine(
-        _welford_update, 6, uses_first=lambda x, *rest: np.arange(x.shape[1]) < rest[2]
+        _welford_update, 6, stepwise=True, uses_first=lambda x, *rest: np.arange(x.shape[1]) < rest[2]
     ),
     "welford_merge": Routine(_welford_merge, 8, "all"),
     "welford_parts": Routine(_welford_parts, 8, "all"),
@@ -283,9 +291,7 @@ ROUTINES = {
     "quantize": Routine(_quantize, 3, stepwise=True),
     "dequantize": Routine(_dequantize, 3, stepwise=True),
     "antiquantize": Routine(_antiquantize, 3, stepwise=True),
-    "drop_out": Routine(
-        lambda x, mask, kept: np.where(mask, x / kept, 0), 3, uses_first=lambda x, mask, _: mask != 0
-    ),
+    "drop_out": Routine(_drop_out, 3, stepwise=True, uses_first=_kept),
     "select": Routine(
         lambda x, mask, other, where_set: np.where((mask != 0) == where_set, x, other),
         3,

@@ -32,9 +32,19 @@ a.SetSize(512); b.SetSize(512); q.SetSize(512); Cast(h, a, RoundMode::CAST_NONE,
 """
 BEFORE = """
 #include "tiling/tiling_api.h"
+using namespace std;
+static_assert(min(2u, 3u) == 2 && max(2u, 3) == 3);
 constexpr CumSumConfig along{true, false, false}, down{false, false, true};
 constexpr LayerNormConfig bare{true, true};
 constexpr WelfordUpdateConfig in_place{true};
+"""
+HOST = """
+ge::Shape rows({2, 4, 64}), original({2, 4, 59});
+SoftMaxTiling soft; RmsNormTiling rms;
+SoftMaxTilingFunc(rows, 4, GetSoftMaxMinTmpSize(rows, 4, false), soft);
+GetRmsNormTilingInfo(rows, original, 1024, 4, rms);
+if (soft.srcM != 8 || soft.get_srcK() != 64) abort();
+if (rms.sLength != 4 || rms.reciprocalOfHLength != 1.0f / 59) abort();
 """
 
 
@@ -137,6 +147,9 @@ CASES = {
         0, 1
     ),
     MASK + "DropOut(y, b, bytes, 0.5f, {8, 64, 64});": np.where(A > 0, 2 * B, 0),
+    "Duplicate(i, 0x01010101, 16); DropOut(y, b, i.ReinterpretCast<uint8_t>(), 0.5f, {8, 64, 8});": (
+        2 * B * (np.arange(COLS) % 8 == 0)
+    ),
     MASK + "Select(y, b, 9.0f, bytes, tmp, {8, 64, 64});": np.where(A > 0, 9, B),
     "AscendQuant(q, a, 64.0f, 0.0f); Cast(g, q, RoundMode::CAST_NONE, 512);" + WIDEN: np.rint(64 * A).clip(
         -128, 127
@@ -156,7 +169,9 @@ def test_each_function_gives_what_numpy_does(kernel):
     )
     out, filled = np.zeros((len(CASES), SIZE), np.float32), np.zeros(40, np.int32)
     sources = {"first": np.float32(A), "second": np.float32(B)}
-    outcome = kernel("Fill(filled, 33, 7);" + body, before=BEFORE, out=out, filled=filled, **sources)
+    outcome = kernel(
+        "Fill(filled, 33, 7);" + body, before=BEFORE, host=HOST, out=out, filled=filled, **sources
+    )
     assert not outcome.diagnostics, outcome.text
     assert filled.tolist() == [7] * 33 + [0] * 7
     for (code, expected), row in zip(CASES.items(), out, strict=True):

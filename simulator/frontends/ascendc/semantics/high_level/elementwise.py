@@ -16,7 +16,7 @@ from simulator.frontends.ascendc.semantics.high_level.tables import (
     use_scratch,
 )
 from simulator.frontends.ascendc.semantics.lanes import count_extent, lanewise, require_type
-from simulator.frontends.ascendc.semantics.state import check_range, index, pick, unsupported, unsupported_if
+from simulator.frontends.ascendc.semantics.state import check_range, index, pick, unsupported
 from simulator.frontends.ascendc.semantics.tensors import LocalTensor as Tensor
 from simulator.isa.modes import ELEMENTARY
 
@@ -107,27 +107,27 @@ def antiquantize(
     run("AscendAntiQuant", "antiquantize", [Table(dst, *shape)], sources, numbers, scratch)
 
 
-def _filter(
-    name: str, function: str, tensors: list[Tensor], shape: list[Size], numbers: list[Any], scratch: Scratch
-) -> None:
-    (dst, src, mask), (rows, cols, mask_cols) = tensors, shape
-    check_rows(name, "srcLastAxis", src, pick(index(mask_cols) == index(cols), 0, index(cols)))
-    check_range(f"adv.{name}", "maskLastAxis", index(mask_cols), index(cols), MOST)
-    sources = [Table(src, rows, cols), Table(mask, rows, cols, mask_cols)]
-    run(name, function, [Table(dst, rows, cols)], sources, numbers, scratch)
+def _filtered(name: str, src: Tensor, mask: Tensor, shape: list[Size], has_bits: bool) -> list[Table]:
+    """The shape is the rows, their length, and the length of the mask's."""
+    rows, cols, stride = map(index, shape)
+    used = cols // 8 if has_bits else cols
+    check_rows(name, "srcLastAxis", src, pick(stride == cols, 0, cols))
+    check_range(f"adv.{name}", "maskLastAxis", stride, used, MOST)
+    return [Table(src, rows, cols), Table(mask, rows, used, stride)]
 
 
 def drop_out(
-    dst: Tensor, src: Tensor, mask: Tensor, scratch: Scratch, kept: Any, shape: list[Size], mode: int
+    dst: Tensor, src: Tensor, mask: Tensor, scratch: Scratch, share: Any, shape: list[Size], has_bits: bool
 ) -> None:
-    unsupported_if("DropOut(a mask of bits)", mode > 2 if mode else index(shape[2]) < index(shape[1]))
-    _filter("DropOut", "drop_out", [dst, src, mask], shape, [kept], scratch)
+    sources = _filtered("DropOut", src, mask, shape, has_bits)
+    run("DropOut", "drop_out", [Table(dst, *shape[:2])], sources, [share, int(has_bits)], scratch)
 
 
 def select(dst: Tensor, first: Any, second: Any, mask: Tensor, scratch: Scratch, shape: list[Size]) -> None:
     where_set = isinstance(second, Tensor)
     src, other = (second, first) if where_set else (first, second)
-    _filter("Select", "select", [dst, src, mask], shape, [other, int(where_set)], scratch)
+    sources = _filtered("Select", src, mask, shape, False)
+    run("Select", "select", [Table(dst, *shape[:2])], sources, [other, int(where_set)], scratch)
 
 
 CALLS: dict[str, Callable[..., Any]] = {

@@ -76,8 +76,10 @@ void Exp(dojo::Local<T> dst, dojo::Local<T> src, DOJO_SCRATCH uint32_t count, DO
 template <class T, bool isInitBitMode = false, uint32_t mode = 0>
 void DropOut(dojo::Local<T> dst, dojo::Local<T> src, dojo::Local<uint8_t> mask, DOJO_SCRATCH float keepProb,
              const DropOutShapeInfo& info, DOJO_HERE) {
+    // Modes 1 and 2 have a byte for each element, and 3 and 4 a bit. In 2 and 3 the mask's rows have no gaps.
+    uint32_t cols = info.srcLastAxis, stride = mode == 2 ? cols : mode == 3 ? cols / 8 : info.maskLastAxis;
     dojo::call("adv.DropOut", here, dst, src, mask, dojo_scratch, keepProb,
-               dojo::sizes(info.firstAxis, info.srcLastAxis, info.maskLastAxis), dojo::Fixed{mode});
+               dojo::sizes(info.firstAxis, cols, stride), mode ? mode > 2 : stride < cols);
 }
 
 }  // namespace AscendC

@@ -139,6 +139,15 @@ Sizes<3> norm_shape(const Tiling& tiling) {
     return sizes(tiling.bLength * tiling.sLength, tiling.hLength, tiling.originalHLength);
 }
 
+// The shape of a table of scales or offsets: the one given, or else the tensor's own.
+template <class Factor>
+Sizes<2> groups_of(const Factor& factor, uint32_t height, uint32_t width) {
+    if constexpr (std::is_class_v<Factor>) {
+        if (!height) return sizes(factor.GetShapeInfo().shape[0], factor.GetShapeInfo().shape[1]);
+    }
+    return sizes(height, width);
+}
+
 // The shape comes from the first of these that has one: the config, the argument, the tensor, the tiling.
 template <class T, class Tiling>
 Sizes<3> softmax_shape(Local<T> src, const Tiling& tiling, const AscendC::SoftMaxShapeInfo& given, bool isNZ,

@@ -40,18 +40,15 @@ DOJO_DEQUANT(dojo::Local<U>, , 1, src.GetSize(), scale.GetSize())
 #undef DOJO_DEQUANT
 
 // The source has `k` rows, or `k` columns if it is transposed.
-#define DOJO_ANTIQUANT(Factor, OFFSET, offset)                                                      \
-    template <class T, class U, bool isTranspose>                                                   \
-    void AscendAntiQuant(dojo::Local<U> dst, dojo::Local<T> src, OFFSET dojo::Factor<U> scale,      \
-                         DOJO_SCRATCH uint32_t k, const AntiQuantShapeInfo& info = {}, DOJO_HERE) { \
-        uint32_t n = k ? src.GetSize() / k : 0;                                                     \
-        auto groups = dojo::sizes(info.scaleHeight, info.scaleWidth);                               \
-        if constexpr (std::is_class_v<std::decay_t<decltype(scale)>>) {                             \
-            if (!info.scaleHeight)                                                                  \
-                groups = dojo::sizes(scale.GetShapeInfo().shape[0], scale.GetShapeInfo().shape[1]); \
-        }                                                                                           \
-        dojo::call("adv.AscendAntiQuant", here, dst, src, offset, scale, dojo_scratch,              \
-                   isTranspose ? dojo::sizes(n, k) : dojo::sizes(k, n), groups);                    \
+#define DOJO_ANTIQUANT(Factor, OFFSET, offset)                                                       \
+    template <class T, class U, bool isTranspose>                                                    \
+    void AscendAntiQuant(dojo::Local<U> dst, dojo::Local<T> src, OFFSET dojo::Factor<U> scale,       \
+                         DOJO_SCRATCH uint32_t k, const AntiQuantShapeInfo& info = {}, DOJO_HERE) {  \
+        uint32_t n = k ? src.GetSize() / k : 0;                                                      \
+        auto groups = dojo::groups_of(scale, info.scaleHeight, info.scaleWidth);                     \
+        if (!groups.sizes[0]) groups = dojo::groups_of(offset, info.offsetHeight, info.offsetWidth); \
+        dojo::call("adv.AscendAntiQuant", here, dst, src, offset, scale, dojo_scratch,               \
+                   isTranspose ? dojo::sizes(n, k) : dojo::sizes(k, n), groups);                     \
     }
 DOJO_ANTIQUANT(Local, DOJO_THEN(dojo::Local<U> offset), offset)
 DOJO_ANTIQUANT(Given, DOJO_THEN(dojo::Given<U> offset), offset)

@@ -9,11 +9,12 @@
     void set_##name(type value) { name = value; }
 #define DOJO_SIZE(name) DOJO_FIELD(uint32_t, name)
 #define DOJO_SIZES(a, b, c) DOJO_SIZE(a) DOJO_SIZE(b) DOJO_SIZE(c)
-#define DOJO_SOFTMAX_FIELDS                                                                          \
-    DOJO_SIZES(srcM, srcK, srcSize)                                                                  \
-    DOJO_SIZES(outMaxM, outMaxK, outMaxSize)                                                         \
-    DOJO_SIZES(splitM, splitK, splitSize) DOJO_SIZES(reduceM, reduceK, reduceSize) DOJO_SIZE(rangeM) \
-        DOJO_SIZES(tailM, tailSplitSize, tailReduceSize)
+#define DOJO_SOFTMAX_FIELDS                  \
+    DOJO_SIZES(srcM, srcK, srcSize)          \
+    DOJO_SIZES(outMaxM, outMaxK, outMaxSize) \
+    DOJO_SIZES(splitM, splitK, splitSize)    \
+    DOJO_SIZES(reduceM, reduceK, reduceSize) \
+    DOJO_SIZE(rangeM) DOJO_SIZES(tailM, tailSplitSize, tailReduceSize)
 #define DOJO_NORM_FIELDS DOJO_SIZES(bLength, sLength, hLength) DOJO_SIZE(originalHLength)
 #define DOJO_RMS_FIELDS                                                                 \
     DOJO_NORM_FIELDS DOJO_FIELD(float, reciprocalOfHLength)                             \
@@ -55,5 +56,10 @@ DOJO_TILING(ConfusionTransposeTiling, DOJO_SIZES(batches, heads, rows) DOJO_SIZE
 
 namespace AscendC {
 enum class ReducePattern : uint32_t { AR, RA };
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false;
+};
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 }  // namespace AscendC
