@@ -36,7 +36,7 @@ using namespace std;
 static_assert(min(2u, 3u) == 2 && max(2u, 3) == 3);
 constexpr CumSumConfig along{true, false, false}, down{false, false, true};
 constexpr LayerNormConfig bare{true, true};
-constexpr WelfordUpdateConfig in_place{true};
+constexpr WelfordUpdateConfig keeping{true};
 """
 HOST = """
 ge::Shape rows({2, 4, 64}), original({2, 4, 59});
@@ -120,7 +120,7 @@ CASES = {
     "Duplicate(m, 0.0f, 64); Duplicate(s, 0.0f, 64); for (int row = 0; row < 8; ++row)"
     " WelfordUpdate(m, s, m, s, a[64 * row], {1, 64, 64, 1.0f / (row + 1)});"
     "WelfordFinalize(t, y, m, s, {8, 64, 8, 64, 0, 0, 1.0f / 64, 1.0f / 512});": A.var(),
-    "WelfordUpdate<float, float, false, in_place>(y, s, b, b, a, {1, 16, 5, 1.0f});": [
+    "WelfordUpdate<float, float, false, keeping>(y, s, b, b, a, {1, 16, 5, 1.0f});": [
         *A[0, :5],
         *B[0, 5:16],
     ],
@@ -134,6 +134,10 @@ CASES = {
     "TopK(t, i, a, j, {}, 8, {}, {8, 64, 59}); Cast(y, i, RoundMode::CAST_NONE, 64);": np.argsort(
         -X, kind="stable"
     )[:, :8],
+    """Arange(i, 0, 1, 64); Sort<float, false>(s, a, i.ReinterpretCast<uint32_t>(), m, 2);
+    uint16_t lengths[] = {32, 32, 0, 0}; uint32_t taken[4];
+    MrgSort<float, true>(t, {s, s[64], s, s}, lengths, taken, 3, 1);
+    Duplicate(y, float(taken[0] + taken[1]), 8);""": (A[0] >= A[0].reshape(2, 32).min(1).max()).sum(),
     PAIRS: A.ravel()[ORDER],
     PAIRS + "Cast(y, j, RoundMode::CAST_NONE, 64);": ORDER,
     "uint32_t to[] = {8, 20}, from[] = {8, 1}; Broadcast<float, 2, 1>(y, a, to, from);": A[0, :8].repeat(20),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dojo/library/parameters.h"
+#include "dojo/sorting.h"
 #include "dojo/system.h"
 #include "dojo/vector.h"
 
@@ -71,6 +72,15 @@ void Sort(dojo::Local<T> dst, dojo::Local<T> concat, dojo::Local<uint32_t> index
           int32_t repeatTime, DOJO_HERE) {
     dojo::call("adv.Sort", here, dst, concat, index,
                dojo::Scratch(scratch.template ReinterpretCast<uint8_t>()), repeatTime, isFullSort);
+}
+template <class T, bool isExhaustedSuspension = false>
+void MrgSort(dojo::Local<T> dst, const MrgSortSrcList<T>& lists, const uint16_t lengths[], uint32_t taken[],
+             uint16_t validBit, int32_t repeatTime, DOJO_HERE) {
+    MrgSort(dst, lists, MrgSort4Info(lengths, isExhaustedSuspension, validBit, repeatTime), here);
+    if (!isExhaustedSuspension) return;
+    uint16_t counts[4];
+    GetMrgSortResult(counts[0], counts[1], counts[2], counts[3], here);
+    for (int list = 0; list < 4; ++list) taken[list] = counts[list];
 }
 template <class T>
 void Extract(dojo::Local<T> values, dojo::Local<uint32_t> indices, dojo::Local<T> sorted, int32_t repeatTime,
