@@ -109,7 +109,9 @@ def _flash_update(x: Table, old_sum: Table, old_top: Table, width: int) -> tuple
 def _shifted(x: Table, gain: float) -> tuple[Table, Table]:
     """Moves each eighth of a row by how far a partial mean lies from the row's. Also returns the latter."""
     rows, width = x.shape
-    lanes = x[:, :512].reshape(rows, 64, 8).sum(axis=2) + x[:, 512:].reshape(rows, -1, 64).sum(axis=1)
+    lanes = x[:, :512].reshape(rows, 64, 8).sum(axis=2) + x[:, 512:].reshape(rows, width // 64 - 8, 64).sum(
+        axis=1
+    )
     partial, mean = lanes.reshape(rows, 8, 8).sum(axis=2) / (width // 8), _sum(x) / width
     return x - stretched((mean - partial) * gain, x.shape), mean
 

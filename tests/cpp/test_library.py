@@ -86,6 +86,7 @@ CASES = {
     "Arange(y, 1.5f, -2.0f, 70);": 1.5 - 2 * np.arange(70),
     "Sigmoid(y, a);": sigmoid(A),
     "Swish(y, a, 512, 1.5f);": A * sigmoid(1.5 * A),
+    "Silu(y, a, 512);": A * sigmoid(A),
     "Gelu(y, a, 512);": gelu(A),
     "FasterGelu(y, a, 512);": A * np.exp(0.851 * (A - abs(A))) / (1 + np.exp(-1.702 * abs(A))),
     "GeGLU(y, b, a);": B * gelu(A),
@@ -98,6 +99,9 @@ CASES = {
     FLASH + "SoftmaxFlashV2<float, true>(t, y, m, a, s[64], s, m, soft, shape);": (
         np.exp(OLD_TOP - NEW_TOP) * OLD_SUM + np.exp(X - NEW_TOP).sum(1, keepdims=True)
     ).repeat(8),
+    "SoftmaxFlashV3(g, t, y, m, h, g, t, s, m, soft, {1, 512, 1, 512, 1, 8, 0.0f});": np.exp(
+        A - A.max()
+    ).sum(),
     "SoftmaxGrad(y, a, b, soft, false, shape);": padded(
         (X - (X * B[:, :WIDTH]).sum(1, keepdims=True)) * B[:, :WIDTH]
     ),
