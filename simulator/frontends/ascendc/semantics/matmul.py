@@ -25,6 +25,7 @@ from simulator.frontends.ascendc.semantics.tensors import (
     GlobalAddress,
     GlobalTensor,
     Place,
+    core_has_memory,
     space_of,
 )
 from simulator.frontends.ascendc.semantics.values import (
@@ -99,6 +100,10 @@ class Matmul(Staged, PartlySupported):
     def step(self, step: str, tensor: Place | None = None, wait: Any = False, **settings: Integer) -> None:
         self.configure(**settings)
         if self._runs:
+            if tensor and tensor.space != "gm" and not core_has_memory(tensor.space):
+                raise unsupported(
+                    "Matmul: TSCM + AIV" if tensor.space == "l1" else f"Matmul: {tensor.space.upper()}"
+                )
             place, view = (tensor.at(), tensor.view()) if tensor else ([0, 0], _NO_TENSOR)
             emit("matmul_step", [*place, self._handle], step=step, view=view)
             _when(wait, lambda: self.step("wait"))

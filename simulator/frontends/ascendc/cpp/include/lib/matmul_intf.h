@@ -25,6 +25,9 @@ constexpr MatmulApiStaticTiling static_tiling(const MatmulConfig& config) {
 
 namespace AscendC {
 
+template <TPosition source, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<source, TPosition::TSCM, depth, mask>;
+
 // `caller` is the kind of core that makes the calls. The other kind skips them.
 template <int32_t caller, class A, class B, class C, class Bias, const auto& config, class CallBacks,
           template <const auto&, class...> class Policy>
