@@ -121,7 +121,11 @@ class Forger:
             "body": [[], ops, []],
         }
         program |= {"dialect": self.challenge.dialect, "chip": self.challenge.chip, "buffers": self.buffers}
-        program |= {"mutexes": [["m", 0]], "flags": [["f", "MTE2", "VECTOR"]], "cross_flags": [["c", 2]]}
+        program |= {
+            "mutexes": [["m", 0]],
+            "flags": [["f", "MTE2", "VECTOR"]],
+            "cross_flags": [["c", 2, False]],
+        }
         return json.dumps({"program": program | {"types": self.types, "constants": self.constants}}).encode()
 
 
