@@ -14,7 +14,6 @@ from simulator.isa.code import Block, View
 from simulator.isa.declarations import malformed
 from simulator.isa.definition import CORES, CUBE, VECTOR, Definition, integers
 from simulator.isa.operands import Address, Element, Mask, Matrices, Padding, Repeats, Slide, TileAt
-from simulator.isa.routines import ROUTINES
 
 _BLOCK_SIZES = (0, 1, 4, 8, 16, 32)  # 0 leaves an axis uncut
 _ENDS = {"dst": View, "src": View}
@@ -143,7 +142,7 @@ _COMPUTATIONS = {
     # `words` has the buffer, offset, rows, columns and row stride of each, and then the function's numbers.
     "routine": Definition(
         {"words": "any*"},
-        attrs={"dst": View, "tables": str, "types": str, "name": str, "function": tuple(ROUTINES)}
+        attrs={"dst": View, "tables": str, "types": str, "name": str, "function": str}
         | {"results": int, "reads_result": bool},
         places=VECTOR,
         rules=(rules.reaches("ub", attribute="dst"),),
@@ -223,7 +222,9 @@ _BUFFERS = {
     # A negative address places the buffer after the last one.
     "reserve": Definition(integers("address size"), "i32", _NAMED_BUFFER, CORES, (rules.places_buffers,)),
     "reserve_once": Definition(integers("size"), "i32", _NAMED_BUFFER, CORES, (rules.places_buffers,)),
-    "buffer_at": Definition(integers("address"), "i32", {"space": str}, CORES),  # the last placed there
+    "buffer_at": Definition(
+        integers("address"), "i32", {"space": str}, CORES, (rules.places_buffers,)
+    ),  # the last placed there
     "address_of": Definition({"buffer": "i32"}, "i64", {"view": View}, CORES),
     "queue_new": Definition(
         results="i32",

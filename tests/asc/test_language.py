@@ -80,7 +80,7 @@ def test_what_pyasc_refuses_is_refused(fault, lines, words):
 
 @pytest.mark.parametrize(
     "feature",
-    ["asc.sort32", "asc.TBufPool", "asc.TPipe().get_base_addr", "asc.set_aipp_functions"],
+    ["asc.rp_sort16", "asc.TBufPool", "asc.TPipe().get_base_addr", "asc.set_aipp_functions"],
 )
 def test_what_the_simulator_lacks_is_named(fault, feature):
     found = fault(f"{feature}()")

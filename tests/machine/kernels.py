@@ -97,7 +97,7 @@ def launches_of(challenge):
 
     def noted(program, tensors, scalars, **options):
         launches.append(
-            (program, [GlobalTensor(data.copy(), blank) for data, blank in tensors], scalars, options)
+            (program, [each._replace(data=each.data.copy()) for each in tensors], scalars, options)
         )
         return run(program, tensors, scalars, **options)
 

@@ -13,7 +13,6 @@ from simulator.compiler.ir.program import Program
 from simulator.compiler.ir.verify import verify
 from simulator.isa.code import Block, Op, View
 from simulator.isa.declarations import Buffer, CrossFlag
-from simulator.machine import GlobalTensor
 from tests.machine.kernels import keys, launch, launches_of, outcome, staged
 
 CHALLENGES = {challenge.name: challenge for challenge in all_challenges()}
@@ -24,7 +23,7 @@ def test_a_solution_runs_alike_plainly_at_first_and_when_launched_again(name):
     program, tensors, scalars, options = launches_of(CHALLENGES[name])[0]
     simt, outcomes = program.declarations().uses_simt, []
     for plain in (True, False, False, False):  # The third launch leaves its plans to the fourth.
-        copies = [GlobalTensor(data.copy(), blank) for data, blank in tensors]
+        copies = [each._replace(data=each.data.copy()) for each in tensors]
         trace = run(program, copies, scalars, **options | {"plain": plain})
         assert not trace.diagnostics
         # SIMT's cost is estimated from a sample of each batch's addresses.

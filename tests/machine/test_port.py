@@ -147,4 +147,11 @@ def test_an_instruction_that_breaks_a_rule_is_refused_at_its_line(wrong, operand
 
 @pytest.mark.parametrize("name", INSTRUCTIONS)
 def test_each_definition_takes_the_operands_that_the_table_names(name):
-    assert [*inspect.signature(decoder_of(name).issue).parameters][3:] == [*INSTRUCTIONS[name].operands]
+    given, listed = (
+        [*inspect.signature(decoder_of(name).issue).parameters.values()][3:],
+        [*INSTRUCTIONS[name].operands],
+    )
+    if given and given[-1].kind is inspect.Parameter.VAR_POSITIONAL:  # It takes a long tail as one tuple.
+        given.pop()
+        listed = listed[: len(given)]
+    assert [each.name for each in given] == listed

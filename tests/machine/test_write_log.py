@@ -7,7 +7,6 @@ import pytest
 
 from grader.course.challenge import find_challenge
 from simulator.compiler.execution import run
-from simulator.machine import GlobalTensor
 from simulator.machine.pipes import Pipe
 from tests.machine.kernels import launches_of, outcome
 
@@ -27,7 +26,7 @@ def test_any_buffer_at_any_instruction_is_a_replay_of_the_log(number, monkeypatc
 
     def traced(**more):
         return run(
-            program, [GlobalTensor(data.copy(), blank) for data, blank in tensors], scalars, **options | more
+            program, [each._replace(data=each.data.copy()) for each in tensors], scalars, **options | more
         )
 
     unlogged = traced()

@@ -149,7 +149,7 @@ def test_a_name_works_under_each_of_its_paths(first, second):
 
 
 def test_the_same_name_in_another_module_may_be_another_function():
-    assert isinstance(import_module("asc.language.adv.math").exp, MissingName)
+    assert import_module("asc.language.adv.math").exp is not import_module("asc").exp
 
 
 def test_a_module_does_not_hide_the_class_or_function_of_its_name():

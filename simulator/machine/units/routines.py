@@ -10,8 +10,8 @@ from simulator.isa.code import View
 from simulator.isa.declarations import malformed, require
 from simulator.isa.dtypes import INTEGERS, size_of
 from simulator.isa.formats import STORAGE, decode
+from simulator.isa.formulas import ROUTINES, stretched
 from simulator.isa.layouts import ceil_div
-from simulator.isa.routines import ROUTINES, stretched
 from simulator.machine.core import Core
 from simulator.machine.memory.operands import Taint
 from simulator.machine.memory.strided import Spread, aligned_start, matrices
@@ -44,6 +44,7 @@ class RunRoutine(VectorWork):
         fits = 0 < self.attrs["results"] <= len(names) == len(types) and {*types} <= {*_TYPES}
         require(fits, "a routine's tables do not fit its types")
         self.views = [View(name, "ub", dtype, "RowMajor") for name, dtype in zip(names, types, strict=True)]
+        require(self.attrs["function"] in ROUTINES, "unknown function")
         self.routine = ROUTINES[self.attrs["function"]]
         self.decode_lanes(max(size_of(view.dtype) for view in self.views), "add")
 
