@@ -53,5 +53,5 @@ CAVEATS = (
     "misaligned.rounded-down",
     *(f"invalid-kernel.caveat-{kind}" for kind in ("sizes", "unit-flag", "core", "first-call", "narrow")),
     *(f"invalid-kernel.caveat-{kind}" for kind in ("unsigned", "negation", "cast")),
-    *(f"invalid-kernel.caveat-{kind}" for kind in ("kernel-type", "barrier-flag", "bias")),
+    *(f"invalid-kernel.caveat-{kind}" for kind in ("kernel-type", "barrier-flag", "bias", "idle")),
 )

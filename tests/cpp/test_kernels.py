@@ -112,3 +112,8 @@ def test_host_threads_and_many_allocations(kernel):
     x = np.int32([20])
     assert not kernel("x.SetValue(0, x.GetValue(0) + 1);", before="#include <thread>", host=host, x=x).text
     assert x[0] == 21
+
+
+def test_a_fill_with_no_vector_core_is_a_warning_and_does_nothing(kernel):
+    x = np.ones(8, np.float32)
+    assert "does nothing here" in kernel("Fill(x, 8, 0.0f);", kind="__cube__", x=x).text and x.all()

@@ -38,6 +38,7 @@ _ACCESSES = (
 _CAVEATS_OF_THE_CHIP = (
     "misaligned.rounded-down",
     "invalid-kernel.caveat-bias",
+    "invalid-kernel.caveat-idle",
     "invalid-kernel.caveat-kernel-type",
     "invalid-kernel.caveat-barrier-flag",
 )

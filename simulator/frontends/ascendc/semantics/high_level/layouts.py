@@ -16,11 +16,13 @@ from simulator.frontends.ascendc.semantics.high_level.tables import (
 from simulator.frontends.ascendc.semantics.lanes import require_type
 from simulator.frontends.ascendc.semantics.moving import Side, move
 from simulator.frontends.ascendc.semantics.state import (
+    caveat,
     check_range,
     emit,
     index,
     pick,
     runs_on,
+    state,
     unsupported,
     unsupported_if,
 )
@@ -104,7 +106,9 @@ def transpose(dst: Tensor, src: Tensor, scratch: Scratch, kind: TransposeType, s
 def fill(dst: GlobalTensor, count: Size, value: Any) -> None:
     """A copy from UB that consists of padding."""
     check_range("adv.Fill", "size", index(count), 0, MOST)
-    if runs_on("vector", "adv.Fill"):
+    if "vector" not in state().cores:
+        caveat("invalid-kernel.caveat-idle", "Fill")
+    elif runs_on("vector", "adv.Fill"):
         nowhere = Tensor(dst.dtype).changed(name="Fill", space="ub", buffer=0)
         move(Side(dst), Side(nowhere), (1, 1, 0), name="adv.Fill", pad=(0, index(count), PAD_VALUE, value))
 

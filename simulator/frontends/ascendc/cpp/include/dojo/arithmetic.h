@@ -5,18 +5,17 @@
 
 namespace AscendC {
 
-#define FIELDS(F)                                                                         \
-    F(uint8_t, dstBlkStride, 1)                                                           \
-    F(uint8_t, src0BlkStride, 1) F(uint8_t, src1BlkStride, 1) F(uint8_t, dstRepStride, 8) \
-        F(uint8_t, src0RepStride, 8) F(uint8_t, src1RepStride, 8)
+#define FIELDS(F) \
+    F(uint8_t, dstBlkStride, 1) F(uint8_t, src0BlkStride, 1) F(uint8_t, src1BlkStride, 1) \
+    F(uint8_t, dstRepStride, 8) F(uint8_t, src0RepStride, 8) F(uint8_t, src1RepStride, 8)
 struct BinaryRepeatParams {
     DOJO_FIELDS(BinaryRepeatParams, FIELDS, DOJO_NO_FIELDS)
 };
 #undef FIELDS
 
-#define FIELDS(F)                \
-    F(uint16_t, dstBlkStride, 1) \
-    F(uint16_t, srcBlkStride, 1) F(uint8_t, dstRepStride, 8) F(uint8_t, srcRepStride, 8)
+#define FIELDS(F) \
+    F(uint16_t, dstBlkStride, 1) F(uint16_t, srcBlkStride, 1) F(uint8_t, dstRepStride, 8) \
+    F(uint8_t, srcRepStride, 8)
 struct UnaryRepeatParams {
     DOJO_FIELDS(UnaryRepeatParams, FIELDS, DOJO_NO_FIELDS)
 };

@@ -7,15 +7,16 @@
 namespace AscendC {
 
 #define FIELDS(F) \
-    F(uint16_t, blockCount, 1) F(uint16_t, blockLen, 0) F(uint16_t, srcStride, 0) F(uint16_t, dstStride, 0)
+    F(uint16_t, blockCount, 1) F(uint16_t, blockLen, 0) F(uint16_t, srcStride, 0) \
+    F(uint16_t, dstStride, 0)
 struct DataCopyParams {
     DOJO_FIELDS(DataCopyParams, FIELDS, DOJO_NO_FIELDS)
 };
 #undef FIELDS
 
-#define FIELDS(F)              \
-    F(uint16_t, blockCount, 1) \
-    F(uint32_t, blockLen, 0) F(uint32_t, srcStride, 0) F(uint32_t, dstStride, 0) F(uint32_t, rsv, 0)
+#define FIELDS(F) \
+    F(uint16_t, blockCount, 1) F(uint32_t, blockLen, 0) F(uint32_t, srcStride, 0) \
+    F(uint32_t, dstStride, 0) F(uint32_t, rsv, 0)
 struct DataCopyExtParams {
     DOJO_FIELDS(DataCopyExtParams, FIELDS, DOJO_NO_FIELDS)
 };
@@ -40,23 +41,17 @@ struct DataCopyPadParams {
 };
 #undef FIELDS
 
-#define FIELDS(F)                     \
-    F(uint16_t, ndNum, 0)             \
-    F(uint16_t, nValue, 0)            \
-    F(uint16_t, dValue, 0)            \
-    F(uint16_t, srcNdMatrixStride, 0) \
-    F(uint16_t, srcDValue, 0)         \
-    F(uint16_t, dstNzC0Stride, 0) F(uint16_t, dstNzNStride, 0) F(uint16_t, dstNzMatrixStride, 0)
+#define FIELDS(F) \
+    F(uint16_t, ndNum, 0) F(uint16_t, nValue, 0) F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 0) \
+    F(uint16_t, srcDValue, 0) F(uint16_t, dstNzC0Stride, 0) F(uint16_t, dstNzNStride, 0) \
+    F(uint16_t, dstNzMatrixStride, 0)
 struct Nd2NzParams {
     DOJO_FIELDS(Nd2NzParams, FIELDS, DOJO_NO_FIELDS)
 };
 #undef FIELDS
 
-#define FIELDS(F)                     \
-    F(uint16_t, ndNum, 1)             \
-    F(uint16_t, nValue, 0)            \
-    F(uint16_t, dValue, 0)            \
-    F(uint16_t, srcNdMatrixStride, 1) \
+#define FIELDS(F) \
+    F(uint16_t, ndNum, 1) F(uint16_t, nValue, 0) F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 1) \
     F(uint16_t, srcNStride, 0) F(uint16_t, dstDStride, 0) F(uint16_t, dstNdMatrixStride, 1)
 struct Nz2NdParamsFull {
     DOJO_FIELDS(Nz2NdParamsFull, FIELDS, DOJO_NO_FIELDS)

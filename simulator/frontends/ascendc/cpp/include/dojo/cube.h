@@ -5,21 +5,18 @@
 
 namespace AscendC {
 
-#define FIELDS(F)                                                                                   \
-    F(uint16_t, startIndex, 0)                                                                      \
-    F(uint8_t, repeatTimes, 0)                                                                      \
-    F(uint16_t, srcStride, 0) F(uint8_t, sid, 0) F(uint16_t, dstGap, 0) F(bool, ifTranspose, false) \
-        F(uint8_t, addrMode, 0)
+#define FIELDS(F) \
+    F(uint16_t, startIndex, 0) F(uint8_t, repeatTimes, 0) F(uint16_t, srcStride, 0) F(uint8_t, sid, 0) \
+    F(uint16_t, dstGap, 0) F(bool, ifTranspose, false) F(uint8_t, addrMode, 0)
 struct LoadData2DParams {
     DOJO_FIELDS(LoadData2DParams, FIELDS, DOJO_NO_FIELDS)
 };
 using LoadData2dParams = LoadData2DParams;
 #undef FIELDS
 
-#define FIELDS(F)              \
-    F(uint16_t, startIndex, 0) \
-    F(uint8_t, repeatTimes, 0) \
-    F(uint16_t, srcStride, 0) F(uint16_t, dstGap, 0) F(uint16_t, dstFracGap, 0) F(uint8_t, addrMode, 0)
+#define FIELDS(F) \
+    F(uint16_t, startIndex, 0) F(uint8_t, repeatTimes, 0) F(uint16_t, srcStride, 0) F(uint16_t, dstGap, 0) \
+    F(uint16_t, dstFracGap, 0) F(uint8_t, addrMode, 0)
 struct LoadData2dTransposeParams {
     DOJO_FIELDS(LoadData2dTransposeParams, FIELDS, DOJO_NO_FIELDS)
     constexpr LoadData2dTransposeParams(uint16_t start, uint8_t repeats, uint16_t stride, uint16_t gap,
@@ -38,14 +35,12 @@ struct PadList {
     void send() const { dojo::put(sides); }
 };
 
-#define FIELDS(F)                                                                                         \
-    F(PadList, padList, {})                                                                               \
-    F(uint16_t, l1H, 0)                                                                                   \
-    F(uint16_t, l1W, 0) F(uint16_t, channelSize, 0) F(uint16_t, kExtension, 0) F(uint16_t, mExtension, 0) \
-        F(uint16_t, kStartPt, 0) F(uint16_t, mStartPt, 0) F(uint8_t, strideW, 1) F(uint8_t, strideH, 1)   \
-            F(uint8_t, filterW, 1) F(uint8_t, filterH, 1) F(uint8_t, dilationFilterW, 1)                  \
-                F(uint8_t, dilationFilterH, 1) F(bool, enTranspose, false) F(bool, enSmallK, false)       \
-                    F(T, padValue, 0)
+#define FIELDS(F) \
+    F(PadList, padList, {}) F(uint16_t, l1H, 0) F(uint16_t, l1W, 0) F(uint16_t, channelSize, 0) \
+    F(uint16_t, kExtension, 0) F(uint16_t, mExtension, 0) F(uint16_t, kStartPt, 0) \
+    F(uint16_t, mStartPt, 0) F(uint8_t, strideW, 1) F(uint8_t, strideH, 1) F(uint8_t, filterW, 1) \
+    F(uint8_t, filterH, 1) F(uint8_t, dilationFilterW, 1) F(uint8_t, dilationFilterH, 1) \
+    F(bool, enTranspose, false) F(bool, enSmallK, false) F(T, padValue, 0)
 #define MORE(F) F(bool, filterSizeW, false) F(bool, filterSizeH, false) F(bool, fMatrixCtrl, false)
 template <class T>
 struct LoadData3DParamsV2 {
@@ -73,10 +68,9 @@ struct InitConstValueParams {
 };
 #undef FIELDS
 
-#define FIELDS(F)     \
-    F(uint16_t, m, 0) \
-    F(uint16_t, n, 0) \
-    F(uint16_t, k, 0) F(uint8_t, unitFlag, 0) F(bool, cmatrixSource, false) F(bool, cmatrixInitVal, true)
+#define FIELDS(F) \
+    F(uint16_t, m, 0) F(uint16_t, n, 0) F(uint16_t, k, 0) F(uint8_t, unitFlag, 0) \
+    F(bool, cmatrixSource, false) F(bool, cmatrixInitVal, true)
 #define MORE(F) F(bool, isBias, false) F(bool, kDirectionAlign, false) F(bool, disableGemv, false)
 struct MmadParams {
     DOJO_FIELDS(MmadParams, FIELDS, MORE)
@@ -86,12 +80,10 @@ struct MmadParams {
 #undef FIELDS
 #undef MORE
 
-#define FIELDS(F)                                                                         \
-    F(uint16_t, nSize, 0)                                                                 \
-    F(uint16_t, mSize, 0)                                                                 \
-    F(uint16_t, srcStride, 0) F(uint32_t, dstStride, 0) F(bool, reluEn, false)            \
-        F(QuantMode_t, quantPre, NoQuant) F(uint64_t, deqScalar, 0) F(uint16_t, ndNum, 1) \
-            F(uint16_t, srcNdStride, 0) F(uint16_t, dstNdStride, 0) F(uint8_t, unitFlag, 0)
+#define FIELDS(F) \
+    F(uint16_t, nSize, 0) F(uint16_t, mSize, 0) F(uint16_t, srcStride, 0) F(uint32_t, dstStride, 0) \
+    F(bool, reluEn, false) F(QuantMode_t, quantPre, NoQuant) F(uint64_t, deqScalar, 0) \
+    F(uint16_t, ndNum, 1) F(uint16_t, srcNdStride, 0) F(uint16_t, dstNdStride, 0) F(uint8_t, unitFlag, 0)
 #define MORE(F) F(bool, isChannelSplit, false)
 struct FixpipeParamsV220 {
     DOJO_FIELDS(FixpipeParamsV220, FIELDS, MORE)
@@ -101,11 +93,10 @@ struct FixpipeParamsV220 {
 #undef FIELDS
 #undef MORE
 
-#define FIELDS(F)                                                                             \
-    F(uint16_t, nSize, 0)                                                                     \
-    F(uint16_t, mSize, 0) F(uint32_t, dstStride, 0) F(uint16_t, srcStride, 0)                 \
-        F(QuantMode_t, quantPre, NoQuant) F(uint8_t, reluPre, 0) F(bool, channelSplit, false) \
-            F(bool, nz2ndEn, false)
+#define FIELDS(F) \
+    F(uint16_t, nSize, 0) F(uint16_t, mSize, 0) F(uint32_t, dstStride, 0) F(uint16_t, srcStride, 0) \
+    F(QuantMode_t, quantPre, NoQuant) F(uint8_t, reluPre, 0) F(bool, channelSplit, false) \
+    F(bool, nz2ndEn, false)
 #define MORE(F) F(uint8_t, unitFlag, 0) F(uint8_t, sid, 0)
 struct DataCopyCO12DstParams {
     DOJO_FIELDS(DataCopyCO12DstParams, FIELDS, MORE)

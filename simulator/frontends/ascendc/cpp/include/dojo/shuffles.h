@@ -8,19 +8,19 @@ namespace AscendC {
 enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
 constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
 
-#define FIELDS(F)                  \
-    F(uint8_t, src0BlockStride, 1) \
-    F(uint16_t, repeatTimes, 0) F(uint16_t, src0RepeatStride, 8) F(uint8_t, src1RepeatStride, 8)
+#define FIELDS(F) \
+    F(uint8_t, src0BlockStride, 1) F(uint16_t, repeatTimes, 0) F(uint16_t, src0RepeatStride, 8) \
+    F(uint8_t, src1RepeatStride, 8)
 struct GatherMaskParams {
     DOJO_FIELDS(GatherMaskParams, FIELDS, DOJO_NO_FIELDS)
 };
 #undef FIELDS
 
 #define FIELDS(F) F(uint8_t, dstBlkStride, 1) F(uint8_t, dstRepStride, 8)
-#define UNUSED(F)                                                                          \
-    F(uint32_t, blockNumber, 8)                                                            \
-    F(uint8_t, src0BlkStride, 1) F(uint8_t, src1BlkStride, 1) F(uint8_t, src0RepStride, 8) \
-        F(uint8_t, src1RepStride, 8) F(bool, repeatStrideMode, false) F(bool, strideSizeMode, false)
+#define UNUSED(F) \
+    F(uint32_t, blockNumber, 8) F(uint8_t, src0BlkStride, 1) F(uint8_t, src1BlkStride, 1) \
+    F(uint8_t, src0RepStride, 8) F(uint8_t, src1RepStride, 8) F(bool, repeatStrideMode, false) \
+    F(bool, strideSizeMode, false)
 struct GatherRepeatParams {
     DOJO_FIELDS(GatherRepeatParams, FIELDS, UNUSED)
 };

@@ -14,9 +14,9 @@ inline int64_t address_on_chip(uint64_t pointer) {
 
 namespace AscendC {
 
-#define FIELDS(F)             \
-    F(uint16_t, dstStride, 1) \
-    F(uint16_t, srcStride, 1) F(uint16_t, dstRepeatSize, 8) F(uint16_t, srcRepeatSize, 8)
+#define FIELDS(F) \
+    F(uint16_t, dstStride, 1) F(uint16_t, srcStride, 1) F(uint16_t, dstRepeatSize, 8) \
+    F(uint16_t, srcRepeatSize, 8)
 struct CopyRepeatParams {
     DOJO_FIELDS(CopyRepeatParams, FIELDS, DOJO_NO_FIELDS)
 };
@@ -28,20 +28,17 @@ struct BrcbRepeatParams {
 };
 #undef FIELDS
 
-#define FIELDS(F)         \
-    F(uint16_t, nSize, 0) \
-    F(uint16_t, cSize, 0) \
-    F(uint16_t, hSize, 0) \
-    F(uint16_t, wSize, 0) F(TransposeType, transposeType, TransposeType::TRANSPOSE_ND2ND_B16)
+#define FIELDS(F) \
+    F(uint16_t, nSize, 0) F(uint16_t, cSize, 0) F(uint16_t, hSize, 0) F(uint16_t, wSize, 0) \
+    F(TransposeType, transposeType, TransposeType::TRANSPOSE_ND2ND_B16)
 struct TransposeParamsExt {
     DOJO_FIELDS(TransposeParamsExt, FIELDS, DOJO_NO_FIELDS)
 };
 #undef FIELDS
 
-#define FIELDS(F)               \
-    F(bool, dstHighHalf, false) \
-    F(bool, srcHighHalf, false) \
-    F(uint8_t, repeatTimes, 1) F(uint16_t, dstRepStride, 0) F(uint16_t, srcRepStride, 0)
+#define FIELDS(F) \
+    F(bool, dstHighHalf, false) F(bool, srcHighHalf, false) F(uint8_t, repeatTimes, 1) \
+    F(uint16_t, dstRepStride, 0) F(uint16_t, srcRepStride, 0)
 struct TransDataTo5HDParams {
     DOJO_FIELDS(TransDataTo5HDParams, FIELDS, DOJO_NO_FIELDS)
 };
