@@ -27,7 +27,7 @@ def test_a_solution_runs_alike_plainly_at_first_and_when_launched_again(name):
         trace = run(program, copies, scalars, **options | {"plain": plain})
         assert not trace.diagnostics
         # SIMT's cost is estimated from a sample of each batch's addresses.
-        outcomes.append(([data.tobytes() for data, _ in copies], outcome(trace, times=not simt)))
+        outcomes.append(([each.data.tobytes() for each in copies], outcome(trace, times=not simt)))
     assert all(each == outcomes[0] for each in outcomes)
 
 
