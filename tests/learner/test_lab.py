@@ -4,6 +4,7 @@ import secrets
 import socket
 import subprocess
 import sys
+import time
 from itertools import takewhile
 from pathlib import Path
 
@@ -49,12 +50,22 @@ def lab(browser, jupyter_home, command, request, monkeypatch, tmp_path_factory):
         try:
             log = list(takewhile(lambda line: "Control-C to stop" not in line, server.stderr))
             assert any("is running at" in line for line in log), "".join(log)
+            wait_until_listening(port, server)
             page.set_default_timeout(PATIENCE)
             yield page, f"http://127.0.0.1:{port}/?token={token}"
         finally:
             page.close()
             server.terminate()
             server.communicate()
+
+
+def wait_until_listening(port, server):
+    """Jupyter says that it is running a moment before it listens."""
+    while server.poll() is None:
+        with socket.socket() as probe:
+            if not probe.connect_ex(("127.0.0.1", port)):
+                return
+        time.sleep(0.05)
 
 
 def run_command(page, name):

@@ -19,6 +19,7 @@ CASES_OF_07 = [
     "ragged-k passed",
     "ragged-everywhere failed",
     "one-step passed",
+    "one-column-of-tiles passed",
     "one-element passed",
 ]
 
