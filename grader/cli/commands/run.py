@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.cli import native
 from grader.cli.parser import Parser, natural
@@ -15,7 +16,6 @@ from grader.judging.output.reports import write_report, write_trace
 from grader.judging.verdict import FAILED, NOT_JUDGED, PASSED, status_of
 from grader.messages import fault
 from grader.messages.terminal import Terminal
-from grader.runners.vendor import Job, ask_vendor, live_job, require_vendor
 from simulator.compiler.ir.arguments import ArgumentSpec
 from simulator.diagnostics import Diagnostic
 from simulator.errors import KernelError
@@ -25,6 +25,9 @@ from simulator.frontends.host.observer import ALLOW_VARIABLE, Observer, observin
 from simulator.frontends.host.script import run_module, run_script
 from simulator.machine.findings import ALLOWABLE
 from simulator.trace.events import Trace
+
+if TYPE_CHECKING:  # Only `--vendor` needs the child processes' code.
+    from grader.runners.vendor import Job
 
 
 def configure(parser: Parser) -> None:
@@ -43,6 +46,7 @@ class _Record(Observer):
     """Collects diagnostics until the script ends, since the script may capture output and catch errors."""
 
     def __init__(self, language: str, wanted: int | None, vendor: bool) -> None:
+        """`wanted` is the launch to keep for a report. With 0 none is kept, since a trace may be large."""
         super().__init__()
         self.language, self._wanted, self._vendor = language, wanted, vendor
         self.jobs: list[Job] = []  # for the vendor's compiler
@@ -55,6 +59,8 @@ class _Record(Observer):
 
     def compiled(self, dialect: str, kernel: object, specs: Sequence[ArgumentSpec]) -> None:
         if self._vendor:
+            from grader.runners.vendor import live_job, require_vendor
+
             try:
                 require_vendor(dialect)
                 self.jobs.append(live_job(kernel, specs))
@@ -90,11 +96,14 @@ def run(args: argparse.Namespace) -> int:
 
 def _run(words: list[str], args: argparse.Namespace, is_native: bool) -> int:
     if args.vendor:
+        from grader.runners.vendor import require_vendor
+
         require_vendor()
     if args.allow:
         os.environ[ALLOW_VARIABLE] = ",".join(_allowed_codes(args.allow))
     report, trace = (path and path.absolute() for path in (args.report, args.trace))  # A script may `chdir`.
-    terminal, record = Terminal(sys.stderr, args.lang), _Record(args.lang, args.launch, args.vendor)
+    wanted = args.launch if report or trace else 0
+    terminal, record = Terminal(sys.stderr, args.lang), _Record(args.lang, wanted, args.vendor)
     try:
         with observing(record):
             status = (
@@ -177,6 +186,8 @@ def _print_traceback(error: Exception) -> None:
 
 
 def _ask_vendor(record: _Record, terminal: Terminal) -> None:
+    from grader.runners.vendor import ask_vendor
+
     jobs = list(dict.fromkeys(record.jobs))
     objections = list(filter(None, ask_vendor(jobs)))
     record.found += filter(record.is_new, objections)
