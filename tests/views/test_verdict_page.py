@@ -90,7 +90,7 @@ def test_the_page_has_every_error_every_case_and_the_checklist(report, page):
             assert diagnostic["message"] in page.text(".faults")
     page.click(".headline", "unbalanced-sync")
     assert "case ragged-everywhere" in page.text("header")
-    assert page.lines("blamed") == [line_of("tla.mmad(")]
+    assert page.lines("blamed") == [line_of("# TODO 2:"), line_of("tla.mmad(")]
     page.click(".todo", "TODO 2")
     assert page.lines("picked") == [line_of("# TODO 2")] and page.in_sight(".line.picked")
 
