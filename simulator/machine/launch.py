@@ -41,7 +41,6 @@ class Launch:
         self.declared, self.chip, self.places = declared, CHIPS[declared.chip], places
         self.options, self.blocks, self.budget = options, options.blocks, Budget(options.limits)
         self.shortcuts = not options.plain
-        self.may_overrun = "out-of-bounds" in options.allowed
         self.log = WriteLog() if options.log_writes else None
         self.trace = Trace(declared.name, declared.chip, options.blocks, writes=self.log)
         self.events, self.event_count = self.trace.events, 0

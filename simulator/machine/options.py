@@ -23,3 +23,7 @@ class Options(NamedTuple):
     plain: bool = False
     allowed: frozenset[str] = frozenset()  # codes whose faults are warnings, and do not stop the run
     progress: Callable[[int, int], None] | None = None  # is told the finished blocks, and all blocks
+
+    @property
+    def may_overrun(self) -> bool:
+        return "out-of-bounds" in self.allowed

@@ -63,7 +63,7 @@ def _run(kernel: Kernel, stream: Stream, tensors: Sequence[GlobalTensor], option
     key = options.dynamic_ub, groups, options.plain, options.allowed
     spare = kernel.spare.pop(key, None)
     arguments, storages = spare or (
-        Arguments(kernel.declared, groups, "out-of-bounds" in options.allowed),
+        Arguments(kernel.declared, groups, options.may_overrun),
         {},
     )
     launch, spares = Launch(kernel.declared, places, arguments.regions, options), [storages]

@@ -44,7 +44,7 @@ class Storage:
 
     def memory(self, space: str, size: int) -> Memory:
         if space not in self.memories:
-            size = self.launch.chip.spaces[space].capacity if self.launch.may_overrun else size
+            size = self.launch.chip.spaces[space].capacity if self.launch.options.may_overrun else size
             data, shadow = _aligned(size + _SLACK), _aligned(size + _SLACK)
             self.memories[space] = Memory(data, shadow)
             self.memories[space].wipe(f"{self.owner}.{space}", self.launch.origins, self.launch.findings)

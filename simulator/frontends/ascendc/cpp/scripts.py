@@ -49,7 +49,7 @@ def run_shell_script(script: Path, arguments: Sequence[str]) -> int:
         "BASH_ENV": str(_TOOLKIT / "bash_env.sh"),
     }
     # Bash takes a byte order mark or a carriage return for a part of a command.
-    text = os.fsdecode(script.read_bytes().removeprefix(b"\xef\xbb\xbf"))
-    if "\r\n" in text or len(text) != len(os.fsdecode(script.read_bytes())):
-        return run_command(["bash", "-c", text.replace("\r\n", "\n"), str(script), *arguments], environment)
-    return run_command(["bash", str(script), *arguments], environment)
+    saved = script.read_bytes()
+    clean = saved.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    text = [] if clean == saved else ["-c", os.fsdecode(clean)]
+    return run_command(["bash", *text, str(script), *arguments], environment)

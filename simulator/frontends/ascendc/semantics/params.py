@@ -28,7 +28,7 @@ class Params(Staged):
         owner, names = type(self).__name__, list(self.fields)
         for name in keywords.keys() - names[len(args) :]:
             raise refuse("field", help=suggestion(name, names), owner=owner, name=name, names=names)
-        defaults = {name: spec[0] if isinstance(spec, tuple) else spec for name, spec in self.fields.items()}
+        defaults = self._defaults()
         values = defaults | dict(zip(names, args, strict=False)) | keywords
         if len(args) > len(names) or any(value is NEEDED for value in values.values()):
             raise refuse("fields", owner=owner, names=names)
@@ -41,9 +41,12 @@ class Params(Staged):
     def of(cls, values: dict[str, Any]) -> "Params":
         """Takes fields that a C++ compiler has checked. They may be more than pyasc has."""
         made = cls.__new__(cls)
-        defaults = {name: spec[0] if isinstance(spec, tuple) else spec for name, spec in cls.fields.items()}
-        vars(made)["_values"] = defaults | values
+        vars(made)["_values"] = cls._defaults() | values
         return made
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: spec[0] if isinstance(spec, tuple) else spec for name, spec in cls.fields.items()}
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise refuse("field-assignment", owner=type(self).__name__, name=name)
