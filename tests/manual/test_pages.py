@@ -24,3 +24,8 @@ def test_sentences_are_short(name):
     text = re.sub(r"(?s)```.*?```|`[^`]*`", "code", (DOCS / f"{name}.md").read_text(encoding="utf-8"))
     sentences = re.split(r"[.?]\**\s|\||\n\n|\n- ", text)
     assert [sentence for sentence in sentences if len(sentence.split()) > LONGEST_SENTENCE] == []
+
+
+def test_no_page_holds_the_markers_of_a_merge():
+    pages = [*DOCS.rglob("*.md"), *DOCS.parent.glob("*.md")]
+    assert [page.name for page in pages if re.search(rb"(?m)^(<{7}|>{7}) ", page.read_bytes())] == []
