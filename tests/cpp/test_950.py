@@ -2,8 +2,15 @@
 
 import ml_dtypes
 import numpy as np
+import pytest
 
+from simulator.frontends.ascendc.cpp.build import Settings, build
+from simulator.frontends.ascendc.cpp.first_launch import first_launch
+from simulator.frontends.ascendc.cpp.process import Image, running, start_here
+from simulator.frontends.host.observer import as_plain_text
+from simulator.isa.chips import ASCEND_950, ATLAS_A2
 from simulator.isa.formats import decode, encode
+from simulator.machine import Options
 
 BUFFERS = """
     LocalMemAllocator ub;
@@ -119,3 +126,19 @@ def test_copies_with_more_dimensions_and_atomics(kernel):
     assert (y[1] == np.pad(rows[:5, :4].T, pads, "edge").ravel()).all()
     assert (y[2] == np.append(rows[:9, :5], [-2] * 3)).all() and (y[3] == rows[::2].ravel()).all()
     assert cells[:3].tolist() == [15, 2, 9]
+
+
+@pytest.mark.slow
+@pytest.mark.needs("ziglang")
+def test_a_graded_launch_must_be_built_for_the_challenges_chip(tmp_path):
+    text = "__global__ __vector__ void idle() {}\nint main() { idle<<<1, nullptr, nullptr>>>(); }"
+    (source := tmp_path / "idle.asc").write_text(f'#include "kernel_operator.h"\n{text}', encoding="utf-8")
+    image = Image(build([source], Settings("dav-3510")).read_bytes())
+
+    def launched(chip):
+        with running(image, [], start_here) as process:
+            return first_launch(process, [], Options(), False, chip.name).trace
+
+    assert launched(ASCEND_950).passed
+    (refusal,) = launched(ATLAS_A2).diagnostics
+    assert refusal.code == "invalid-kernel" and "another chip" in as_plain_text(refusal)
