@@ -16,6 +16,7 @@ from simulator.isa.layouts import round_up
 from simulator.machine import GlobalTensor
 
 _OF_THE_HOST = (Kind.ALLOCATE, Kind.FREE, Kind.WRITE, Kind.READ, Kind.TILING)
+_PIECE_BYTES = 1 << 20
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Device:
         elif message.kind == Kind.FREE:
             del self.allocations[numbers[0]]
         elif message.kind == Kind.WRITE:
-            self.write(numbers[0], numbers[1], channel.take(message.body_size), line)
+            self.write(numbers[0], numbers[1], message.body_size, channel, line)
         else:
             channel.send(self.bytes_at(numbers[0], numbers[1], numbers[2], line).data)
 
@@ -60,8 +61,12 @@ class Device:
         data = np.zeros(round_up(size, BLOCK_BYTES) + BLOCK_BYTES, np.uint8)  # as the vendor documents
         self.allocations[number] = Allocation(name, line, size, data)
 
-    def write(self, number: int, offset: int, data: bytes, line: Line) -> None:
-        self.bytes_at(number, offset, len(data), line)[:] = np.frombuffer(data, np.uint8)
+    def write(self, number: int, offset: int, size: int, channel: Channel, line: Line) -> None:
+        """Takes the bytes in pieces, so that no second copy of a large tensor is ever held."""
+        target = self.bytes_at(number, offset, size, line)
+        for start in range(0, size, _PIECE_BYTES):
+            piece = target[start : start + _PIECE_BYTES]
+            piece[:] = np.frombuffer(channel.take(len(piece)), np.uint8)
         self.allocations[number].blank = False
 
     def bytes_at(self, number: int, offset: int, size: int, line: Line) -> np.ndarray:
