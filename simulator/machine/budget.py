@@ -1,6 +1,7 @@
 """The limits of one launch, which turn an endless kernel into a diagnostic."""
 
 import time
+from collections.abc import Callable
 
 from simulator.diagnostics import Location
 from simulator.errors import fault
@@ -11,8 +12,8 @@ INSTRUCTIONS_BETWEEN_CHECKS = 16
 
 
 class Budget:
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+    def __init__(self, limits: Limits, pulse: Callable[[int], None] | None = None) -> None:
+        self.limits, self._pulse = limits, pulse
         self.fuel = _STEPS_BETWEEN_CHECKS  # loops count this down, and call `refuel` below zero
         self._steps = self._instructions = 0
         self._deadline = None if limits.seconds is None else time.process_time() + limits.seconds
@@ -38,7 +39,12 @@ class Budget:
             raise fault("limit-exceeded.steps", location, limit=self.limits.steps)
         self.check_time(location)
 
+    def pulse(self) -> None:
+        if self._pulse:
+            self._pulse(self._steps + self._instructions)
+
     def check_time(self, location: Location) -> None:
+        self.pulse()
         if self._deadline is not None and time.process_time() > self._deadline:
             raise fault("limit-exceeded.run-time", location, limit=self.limits.seconds)
 

@@ -43,7 +43,8 @@ class Launch:
         self, declared: Declarations, places: list[Placed], arguments: list[Region], options: Options
     ) -> None:
         self.declared, self.chip, self.places = declared, CHIPS[declared.chip], places
-        self.options, self.blocks, self.budget = options, options.blocks, Budget(options.limits)
+        self.options, self.blocks = options, options.blocks
+        self.budget = Budget(options.limits, options.pulse)
         self.shortcuts = not options.plain
         logs = (options.log_writes or options.keep_values) and not options.timing_only
         self.log = WriteLog(sys.maxsize if options.log_writes else KEPT_BYTES) if logs else None

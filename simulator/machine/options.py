@@ -30,6 +30,7 @@ class Options(NamedTuple):
     allowed: frozenset[str] = frozenset()  # codes whose faults are warnings, and do not stop the run
     non_finite: bool = False  # warns of NaN and infinity that begin in the launch and stay in GM
     progress: Callable[[int, int], None] | None = None  # is told the finished blocks, and all blocks
+    pulse: Callable[[int], None] | None = None  # is told the steps so far, often, also within a block
     # Gives the same cycles, and computes only the numbers that they may depend on. Outputs are not valid.
     timing_only: bool = False
     outliner: Outliner | None = None  # lets a timing-only launch skip blocks that repeat an earlier one

@@ -197,6 +197,7 @@ def _run_blocks(
         spares += [_release(core.neighbours, roles) for core in cores[:: len(roles)]]
         if progress:
             progress(min(first + together, launch.blocks), launch.blocks)
+            launch.budget.pulse()
     return launch.trace.launch_cycles + max(free_at)
 
 

@@ -17,12 +17,11 @@ from simulator.frontends import runnable, stage
 from simulator.frontends.host.blas import one_blas_thread
 from simulator.frontends.host.observer import as_plain_text, current, refusal, reported, warn
 from simulator.frontends.host.prints import printed_lines
-from simulator.frontends.host.progress import progress_line
+from simulator.frontends.host.progress import Progress
 from simulator.frontends.host.replicas import only_identical_blocks_race
 from simulator.isa.code import walk
 from simulator.machine import GlobalTensor, Limits
 from simulator.machine.memory.arguments import groups_of
-from simulator.messages import current_language
 from simulator.trace.events import Shape, Trace
 
 __all__ = ["LaunchError", "compile_kernel", "launch", "sources_of"]
@@ -78,11 +77,11 @@ def launch(
     tensors = [each if each.data.flags.writeable else each._replace(data=each.data.copy()) for each in given]
     log_writes = log_writes or current().logs_writes
     before = copies_of(tensors) if current().keeps_values and not current().timing_only else None
-    with progress_line(program.name, blocks, current_language()) as progress:
+    with (progress := Progress()).launch(program.name, blocks):
         options = {"dynamic_ub": dynamic_ub, "log_writes": log_writes, "allowed": current().allowed}
         options |= {"timing_only": current().timing_only, "non_finite": not current().timing_only}
         simulate = partial(run, program, tensors, scalars, limits=_UNLIMITED, **options)
-        trace = simulate(blocks=blocks, progress=progress)
+        trace = simulate(blocks=blocks, progress=progress.advance, pulse=progress.pulse)
     if only_identical_blocks_race(program, trace):
         warn("race.host-replicas", kernel=program.name, blocks=blocks)
         printed, trace = trace.printed, simulate(blocks=1)  # The races may have hidden other faults.

@@ -27,10 +27,9 @@ from simulator.frontends.ascendc.cpp.launches import Launcher, request_in
 from simulator.frontends.ascendc.cpp.lines import Lines
 from simulator.frontends.ascendc.cpp.stops import stop_of
 from simulator.frontends.host.observer import current
-from simulator.frontends.host.progress import progress_line
+from simulator.frontends.host.progress import Progress
 from simulator.isa.chips import CHIPS
 from simulator.machine import Limits, Options
-from simulator.messages import current_language
 
 __all__ = ["run_command"]
 
@@ -40,7 +39,7 @@ _SECONDS_BETWEEN_LOOKS = 0.01
 
 class _Program:
     def __init__(self, connection: socket.socket) -> None:
-        self.channel, self.device = Channel(connection), Device()
+        self.channel, self.device, self.progress = Channel(connection), Device(), Progress()
         self.launcher: Launcher | None = None
         self.has_invalid_outputs = False
 
@@ -81,8 +80,9 @@ class _Program:
 
     def _launch(self, launcher: Launcher, message: Message) -> bool:
         request = request_in(message)
-        with progress_line(request.name, request.blocks, current_language()) as progress:
-            options = Options(limits=Limits(None, None), allowed=current().allowed, progress=progress)
+        with self.progress.launch(request.name, request.blocks):
+            options = Options(limits=Limits(None, None), allowed=current().allowed)
+            options = options._replace(progress=self.progress.advance, pulse=self.progress.pulse)
             options = options._replace(keep_values=current().keeps_values)
             timing = current().timing_only
             trace = launcher.launch(request, options._replace(timing_only=timing, non_finite=not timing))
@@ -131,6 +131,8 @@ def _serve(listener: socket.socket, process: subprocess.Popen[bytes]) -> None:
             ready = select.select([listener, *programs], [], [], 0 if ended else _SECONDS_BETWEEN_LOOKS)[0]
             if ended and not ready:
                 return
+            for program in programs.values():
+                program.progress.pulse()
             for each in ready:
                 if each is listener:
                     connection = listener.accept()[0]
