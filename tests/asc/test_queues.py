@@ -113,6 +113,14 @@ def test_a_mistake_is_told_in_queue_terms(fault, old, new, words):
     assert words in fault(DOUBLE.replace(old, new), **arguments())
 
 
+def test_a_tensor_that_is_queued_again_can_be_allowed_and_is_waited_for(run, monkeypatch):
+    monkeypatch.setenv("NPU_DOJO_ALLOW", "unbalanced-sync")
+    halves = "x[start:], 32); inbox.enque(fresh); asc.data_copy(fresh[32:], x[start + 32 :], 32)"
+    trace = run(DOUBLE.replace("x[start:], tile)", halves), **(given := arguments()))
+    assert [each.key for each in trace.diagnostics] == ["unbalanced-sync.queue-enque-queued"]
+    assert np.array_equal(given["y"], 2 * given["x"])
+
+
 def test_the_depth_limits_what_is_queued(fault):
     body = """
     pipe, queue = asc.TPipe(), asc.TQue(P.VECIN, 1)

@@ -216,6 +216,14 @@ class Alloc(_OnQueue):
 class Enque(_OnQueue):
     def issue(self, core: Core, context: Context, queue: int, buffer: int) -> None:
         found = self.sized(core, queue)
+        for slot in found.queued:
+            if slot.buffer.number == buffer:  # If that is allowed, it keeps its place, with a later flag.
+                twice = self.mistake(
+                    "unbalanced-sync.queue-enque-queued", found, [slot], tile=self.attrs["tile"]
+                )
+                core.launch.findings.stop_unless_allowed(twice.diagnostic)
+                self.give(core, context, found, slot, "queued")
+                return
         slot = self.held(core, found, buffer)
         if len(found.queued) >= found.depth:
             overfull = self.mistake("unbalanced-sync.queue-full", found, found.queued)
