@@ -287,3 +287,27 @@ def test_extern_is_unsupported_by_name():
     """
     (diagnostic,) = simulate(body).diagnostics
     assert (diagnostic.code, diagnostic.fields["feature"]) == ("unsupported", "tla.extern(outside)")
+
+
+OVERWRITE = """
+u, r = row(tla.Float32, 64), row(tla.Float32, 64)
+with tla.vector():
+    tla.copy(u, x); settle()
+    with tla.vec.func():
+        r.store(u.load() * 2.0)  # own
+        u.store(tla.full(1.0, tla.Float32))
+    settle(); tla.copy(y, r)
+"""
+
+
+def test_a_store_behind_a_loads_own_store_is_doubtful_unless_a_barrier_orders_the_stores():
+    def found(old, new):
+        trace = simulate(edited(OVERWRITE, old, new), **vectors(64))
+        return [(each.key, each.severity, each.help and each.help.key) for each in trace.diagnostics]
+
+    assert found("", "") == [("race.store-behind-store", "warning", None)]
+    assert found("  # own", "; tla.local_mem_bar(MemType.VEC_STORE, MemType.VEC_STORE)") == []
+    early = "v = u.load(); u.store(tla.full(3.0, tla.Float32)); r.store(v)"
+    assert found("r.store(u.load() * 2.0)", early)[0] == ("race.store-after-load", "error", None)
+    backwards = "r.store(u.load()); tla.local_mem_bar(MemType.VEC_LOAD, MemType.VEC_STORE); u.store(r.load())"
+    assert found("r.store(u.load() * 2.0)", backwards)[0][1:] == ("error", "barrier-backwards")

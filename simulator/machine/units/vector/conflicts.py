@@ -102,7 +102,10 @@ class Conflicts:
             if loops := self._loops_between(first[pair], second[pair]):
                 raise OutOfOrder(loops)
         if self.run.function.mode == "simd":
-            return self._report(pairs, self._lacks_barrier(pairs), "barrier", "error")
+            lacks = self._lacks_barrier(pairs)
+            doubtful, ordered = self._behind_own_store(pairs, lacks)
+            errors = self._report(pairs, lacks & ~doubtful, "barrier", "error")
+            return errors or self._report(pairs, doubtful & ~ordered, "store-behind-store", "warning")
         values = np.concatenate([_bits(touch) for touch in self.touches])
         agree = self.writes[first] & self.writes[second] & (values[first] == values[second])
         errors = self._report(pairs, ~one_thread & ~agree, "threads", "error")
@@ -155,16 +158,40 @@ class Conflicts:
             lacks[these[separated]] = False
         return lacks
 
+    def _behind_own_store(self, pairs: _Pairs, lacks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Marks the pairs of a load and a store between which lies a store that is computed from the load.
+
+        They are in order if stores start in order. The second array says where a barrier makes that certain.
+        """
+        behind, ordered = np.zeros((2, len(lacks)), bool)
+        if not lacks.any():
+            return behind, ordered
+        ranks, feeds = self.rank[: len(self.touch)], self.run.function.feeds
+        streams = self._each([_stream(touch) for touch in self.touches])
+        these = np.flatnonzero(lacks & (streams[pairs.first] == 0) & (streams[pairs.second] == 1))
+        loads = self._each([id(touch.op) for touch in self.touches])[pairs.first[these]]
+        for load in set(loads.tolist()):
+            own = these[loads == load]
+            fed = self._each([load in feeds.get(id(touch.op), ()) for touch in self.touches])
+            stores = np.append(np.sort(ranks[fed & (streams == 1)]), len(self.rank))
+            between, last = stores[stores.searchsorted(ranks[pairs.first[own]])], ranks[pairs.second[own]]
+            behind[own] = between < last
+            ordered[own] = self._has_barrier(between, last, "VEC_STORE", "VEC_STORE")
+        return behind, ordered
+
     def _separated(self, pairs: _Pairs, these: np.ndarray, before: str, after: str) -> np.ndarray:
+        return self._has_barrier(self.rank[pairs.first[these]], self.rank[pairs.second[these]], before, after)
+
+    def _has_barrier(self, earlier: np.ndarray, later: np.ndarray, before: str, after: str) -> np.ndarray:
+        """Takes ranks."""
+
         def covers(named: str, stream: str) -> bool:
             return named in (stream, stream.partition("_")[0] + "_ALL")
 
         attrs = [barrier.op.attrs for barrier in self.run.log.barriers]
         fits = np.array([covers(a["before"], before) and covers(a["after"], after) for a in attrs], bool)
         ranks = np.sort(self.rank[len(self.touch) :][fits[self.barrier]])
-        return ranks.searchsorted(self.rank[pairs.first[these]]) < ranks.searchsorted(
-            self.rank[pairs.second[these]]
-        )
+        return ranks.searchsorted(earlier) < ranks.searchsorted(later)
 
     def _report(self, pairs: _Pairs, faulty: np.ndarray, variant: str, severity: str) -> list[Diagnostic]:
         """Describes the earliest fault of each pair of lines."""
@@ -193,14 +220,14 @@ class Conflicts:
         for touch, run in zip((first, second), runs, strict=True):
             context = self.run.context_of(touch.frame, int(self.row[run]))
             notes.append(Note("writes" if touch.writes else "reads", where, touch.op.location, context))
+        before, after = _STREAMS[_stream(first)], _STREAMS[_stream(second)]
+        fields, advice = {"buffer": region.name, "before": before, "after": after}, None
         if variant == "barrier":
             variant = f"{'store' if second.writes else 'load'}-after-{'store' if first.writes else 'load'}"
-        fields = {
-            "buffer": region.name,
-            "before": _STREAMS[_stream(first)],
-            "after": _STREAMS[_stream(second)],
-        }
-        across_rounds = self.run.function.mode == "simd" and _differ(notes[0].context, notes[1].context)
+            if self._separated(pairs, np.array([pair]), after, before)[0]:
+                advice = Note("barrier-backwards", fields)
+            elif _differ(notes[0].context, notes[1].context):
+                advice = Note("other-rounds", fields)
         threads = {"first": int(self.thread[runs[0]]), "second": int(self.thread[runs[1]])}
         events, span = (self.run.launch.event_count,) * 2, Span(region.memory.name, start, stop)
         return Diagnostic(
@@ -208,7 +235,7 @@ class Conflicts:
             fields | threads,
             second.op.location,
             tuple(notes),
-            Note("other-rounds", fields) if across_rounds else None,
+            advice,
             severity,
             events,
             span,
