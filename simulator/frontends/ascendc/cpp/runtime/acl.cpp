@@ -4,10 +4,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "dojo/call.h"
 #include "runtime.h"
+
+namespace {
+
+constexpr size_t kMostCopiedTwice = 64 << 20, kHostPageBytes = 4096;
+
+// Crashes if the host may not use all these bytes.
+void touch(const void* start, size_t bytes, bool writes) {
+    auto* host = static_cast<volatile char*>(const_cast<void*>(start));
+    for (size_t at = 0; at < bytes + kHostPageBytes; at += kHostPageBytes) {
+        volatile char& byte = host[std::min(at, bytes - 1)];
+        char value = byte;
+        if (writes) byte = value;
+    }
+}
+
+}  // namespace
 
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy, dojo::Here here) {
     if (!pointer || !bytes) return ACL_ERROR_INVALID_PARAM;
@@ -37,7 +54,14 @@ aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclr
     if (!bytes) return ACL_SUCCESS;
     if (!dst || !src) return ACL_ERROR_INVALID_PARAM;
     if (bytes > room) dojo::stop("out-of-bounds.cpp-room", std::to_string(bytes).c_str(), here);
-    // Going through a copy makes a bad host pointer crash here, and not fail inside the socket.
+    // A bad host pointer must crash here, and not fail inside the socket. A copy sees to that, unless it
+    // would take much memory.
+    if (bool to_device = dojo::in_window(dst);
+        bytes > kMostCopiedTwice && to_device != dojo::in_window(src)) {
+        touch(to_device ? src : dst, bytes, !to_device);
+        (to_device ? dojo::write_device : dojo::read_device)(dst, src, bytes, here);
+        return ACL_SUCCESS;
+    }
     std::vector<char> between(bytes);
     if (dojo::in_window(src)) {
         dojo::read_device(between.data(), src, bytes, here);

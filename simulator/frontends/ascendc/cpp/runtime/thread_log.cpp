@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "dojo/call.h"
 #include "threads.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr int64_t kPageBytes = 64 << 10, kUbBytes = 256 << 10, kNear = 1 << 20;
 constexpr uint32_t kMostLogged = 4 << 20, kAccessesInATurn = 64;
+constexpr size_t kMostCopies = 2048;  // of pages of GM
 
 // Each array in UB, and each argument that points there, is seen through a slot with empty space around it.
 // So an access past its end is never taken for one to its neighbour. Slot 0 is the launch's dynamic UB.
@@ -58,6 +60,7 @@ struct State {
     std::map<Key, Group> groups;
     std::array<Route, 256> routes;
     std::map<int64_t, std::vector<bool>> pages;  // that were fetched, by allocation; UB is -1
+    std::set<uint8_t*> copies;                   // of pages of GM, which take memory until they are dropped
     uint8_t ub[kUbBytes];
     uint32_t logged = 0;
     bool has_fenced = false;
@@ -138,6 +141,17 @@ void fetch(Route& route, int64_t offset, size_t size) {
         int64_t bytes;
         receive(&bytes, sizeof(bytes));
         receive((route.key.target == kGm ? route.origin : state->ub) + page * kPageBytes, bytes);
+        if (route.key.target == kGm) state->copies.insert(route.origin + page * kPageBytes);
+    }
+}
+
+// The log must be empty, so that the simulator has every store.
+void drop_copies_if_many() {
+    if (state->copies.size() <= kMostCopies) return;
+    for (uint8_t* page : state->copies) madvise(page, kPageBytes, MADV_DONTNEED);
+    state->copies.clear();
+    for (auto& [allocation, pages] : state->pages) {
+        if (allocation >= 0) pages.clear();
     }
 }
 
@@ -155,7 +169,7 @@ __attribute__((noinline)) void log_access(uint8_t* address, size_t size, ThreadA
     bool loads = kind == ThreadAccess::Load;
     if (kind != ThreadAccess::Store || !thread.has_just_loaded) {
         if (++thread.accesses % kAccessesInATurn == 0) let_other_threads_run();
-        if (state->logged >= kMostLogged) send_thread_log();
+        if (state->logged >= kMostLogged) send_thread_log(), drop_copies_if_many();
     }
     thread.has_just_loaded = loads;
 
@@ -231,6 +245,7 @@ void begin_log(Job& job, int64_t stale_allocations) {
     for (int64_t number; stale_allocations-- > 0; state->pages.erase(number))
         receive(&number, sizeof(number));
     state->pages.erase(-1), state->groups.clear(), state->routes.fill({}), state->slots.fill({});
+    drop_copies_if_many();
     state->job = &job;
     for (size_t each = 0; each < job.lent.size(); ++each) {
         auto [address, type] = job.lent[each];
