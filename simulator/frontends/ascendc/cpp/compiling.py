@@ -29,10 +29,11 @@ LANGUAGE = (
     "-Wno-missing-template-arg-list-after-template-kw",
     "-fno-caret-diagnostics",
 )
-# Hooks on raw accesses, with the lines that they stand on. Programs hold names of other chips in templates,
-# so a template's body is parsed only when it is used.
-_CODE = (
-    *("-O0", "-gline-tables-only", f"-fdebug-compilation-dir={MARKER}", "-fdelayed-template-parsing"),
+# Programs hold names of other chips in templates, so a template's body is parsed only when it is used.
+_DELAYED = "-fdelayed-template-parsing"
+# Hooks on raw accesses, with the lines that they stand on.
+CODE = (
+    *("-O0", "-gline-tables-only", f"-fdebug-compilation-dir={MARKER}"),
     *("-fsanitize=thread", "-ferror-limit=1"),
     *("-mllvm", "-tsan-instrument-read-before-write", "-mllvm", "-tsan-instrument-func-entry-exit=0"),
     *("-mllvm", "-tsan-instrument-atomics=0", "-mllvm", "-tsan-distinguish-volatile"),
@@ -41,8 +42,9 @@ _CODE = (
 
 
 class Precompiled(NamedTuple):
-    headers: Sequence[str]
-    file: Path
+    code: Path  # for the compiler
+    macros: Path  # for the preprocessor
+    emptied: Path  # an overlay of the file system, in which the headers are empty
 
 
 class Settings(NamedTuple):
@@ -61,7 +63,8 @@ def compile_source(source: Path, settings: Settings, dependencies: Sequence[str]
     except KernelError as error:
         if not error.diagnostic.fields.get("text", "").startswith(device_overloads.CLASHES):
             raise
-    marked = settings._replace(definitions=(*settings.definitions, device_overloads.DEFINITION))
+    definitions = (*settings.definitions, device_overloads.DEFINITION)
+    marked = settings._replace(definitions=definitions, precompiled=lambda _: None)
     return _compiled(source, marked, dependencies)
 
 
@@ -69,22 +72,21 @@ def _compiled(source: Path, settings: Settings, dependencies: Sequence[str]) -> 
     if settings.architecture not in _TARGETS:
         raise fault("unsupported.cpp-architecture", name=settings.architecture)
     chip, ready = _TARGETS[settings.architecture][0], settings.precompiled(source)
-    known = ready.headers if ready else ()
-    text = _preprocessed(source, settings, known, dependencies)
+    text = preprocessed(source, settings, dependencies, ready)
     options = [option for option in settings.more if option.startswith("-std=")]
-    options += ["-include-pch", str(ready.file), "-Xclang", "-fno-validate-pch"] if ready else []
+    options += ["-include-pch", str(ready.code), "-Xclang", "-fno-validate-pch"] if ready else []
 
     def compile_to(target: Path, code: str, twin: str = "") -> None:
         plain = target.with_suffix(".cpp")
         plain.write_bytes(os.fsencode(rewritten(code, chip, twin)))
-        checked([*compiler(), *LANGUAGE, *_CODE, *options, "-c", plain, "-o", target])
+        checked([*compiler(), *LANGUAGE, *CODE, _DELAYED, *options, "-c", plain, "-o", target])
 
     if not core_kinds.depends_on_kind(text):
         path = cache_path(".o", text, chip, *settings.more, *options, own_code())
         return cached(path, partial(compile_to, code=os.fsdecode(text)))
     options += core_kinds.OPTIONS
     vector, cube = (
-        _preprocessed(source, settings, known, core_kinds.macros_of(kind, settings.architecture))
+        preprocessed(source, settings, core_kinds.macros_of(kind, settings.architecture), ready)
         for kind in ("vector", "cube")
     )
 
@@ -101,27 +103,20 @@ def _compiled(source: Path, settings: Settings, dependencies: Sequence[str]) -> 
     return cached(cache_path(".o", vector, cube, chip, *settings.more, *options, own_code()), compile_both)
 
 
-def expand_headers(headers: Sequence[str], architecture: str, target: Path) -> None:
-    target.write_text("".join(f'#include "{header}"\n' for header in headers), encoding="ascii")
-    text = _preprocessed(target, Settings(architecture), (), ())
-    target.write_bytes(text.replace(os.fsencode(target), b"<headers>"))
-
-
-def precompile(expanded: Path, target: Path) -> None:
-    options = ("-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp", "-x", "c++-header")
-    checked([*compiler(), *LANGUAGE, *_CODE, *options, expanded, "-o", target])
-
-
-def _preprocessed(source: Path, settings: Settings, known: Sequence[str], more: Sequence[str]) -> bytes:
-    """Of the `known` headers it takes only the macros, and leaves out the code."""
+def preprocessed(
+    source: Path, settings: Settings, more: Sequence[str] = (), ready: Precompiled | None = None
+) -> bytes:
+    """Of the headers that are `ready` it takes only the macros, and leaves out the code."""
     folders = [*(Path(folder).absolute() for folder in settings.include_folders), INCLUDE]
     options = [f"-I{folder}" for folder in folders]
     options += [
         f"-D{each}"
         for each in ("DOJO_BUILD", "__CCE__", *_TARGETS[settings.architecture][1], *settings.definitions)
     ]
-    for header in ("dojo/builtins.h", *known):
-        options += ["-imacros" if known else "-include", str(INCLUDE / header)]
+    if ready:
+        options += ["-imacros", str(ready.macros), "-ivfsoverlay", str(ready.emptied)]
+    else:
+        options += ["-include", str(INCLUDE / "dojo/builtins.h")]
     options += [*settings.more, *more]
     text = checked([*compiler(), *LANGUAGE, "-O0", *options, "-E", "-x", "c++", source.absolute()])
     if device_overloads.DEFINITION in settings.definitions:
@@ -142,5 +137,5 @@ def own_code() -> bytes:
     """Returns what decides an object file, besides its source."""
     return b"".join(
         Path(__file__).with_stem(name).read_bytes()
-        for name in ("compiling", "rewrite", "arrays", "core_kinds")
+        for name in ("compiling", "precompiling", "rewrite", "arrays", "core_kinds")
     )

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from simulator.frontends.ascendc.cpp.rewrite import LINE_MARK, Edit, edited, kernels_of
+from simulator.frontends.ascendc.cpp.rewrite import LINE_MARK, Edit, edited, files_read, kernels_of
 from simulator.frontends.ascendc.cpp.toolchain import is_learners
 
 # A variable with no value holds 0xAA bytes, so that `dojo::event_id` can tell it from a wrong number.
@@ -20,7 +20,6 @@ _NUMBERS = {"cube": "1", "vector": "2"}
 _WORDS = {"cube": "CUBE", "vector": "VEC"}
 _FAMILIES = {"dav-2201": "C220", "dav-3510": "C310"}
 _MACRO = re.compile(rb"\b__DAV_(C\d+_)?(VEC|CUBE)__\b")
-_ENTERED = re.compile(rb'\n# 1 "(.*)"')
 _CORE_TYPE = re.compile(r"(?:(?:\bAscendC\s*)?::\s*)?\bg_coreType\b")
 # The end of the text before a use that must be constant: in a template's list, or after one of these words.
 _NEEDS_CONSTANT = re.compile(rb"\b(constexpr|static_assert|template)\b[^;{}]*$|\w\s*<[^;{}<>]*$")
@@ -43,10 +42,9 @@ def _needs_constant(before: bytes) -> bool:
 
 
 def _sources(text: bytes) -> Iterator[bytes]:
-    for escaped in set(_ENTERED.findall(text)):
-        if is_learners(file := os.fsdecode(escaped.decode("unicode_escape").encode("latin-1"))):
-            with suppress(OSError):  # `#line` may name any file.
-                yield Path(file).read_bytes() if Path(file).is_file() else b""
+    for file in filter(is_learners, files_read(text)):
+        with suppress(OSError):  # `#line` may name any file.
+            yield Path(file).read_bytes() if Path(file).is_file() else b""
 
 
 def macros_of(kind: str, architecture: str) -> list[str]:

@@ -19,16 +19,8 @@ from pathlib import Path
 
 from simulator.errors import KernelError
 from simulator.frontends.ascendc.cpp.compile_errors import diagnostic_of
-from simulator.frontends.ascendc.cpp.compiling import (
-    ARCHITECTURES,
-    LANGUAGE,
-    Precompiled,
-    checked,
-    expand_headers,
-    own_code,
-    precompile,
-)
-from simulator.frontends.ascendc.cpp.kernel_text import code_of
+from simulator.frontends.ascendc.cpp.compiling import ARCHITECTURES, LANGUAGE, Precompiled, checked, own_code
+from simulator.frontends.ascendc.cpp.precompiling import COMMON, headers_for, precompiled
 from simulator.frontends.ascendc.cpp.toolchain import (
     INCLUDE,
     cache_path,
@@ -42,14 +34,6 @@ from simulator.messages import catalogue, current_language
 
 _HOME = INCLUDE.parent
 _OBJECTS, _OUTPUT = "<objects>", "<output>"
-# None of these depends on a macro that a source may define first.
-_COMMON = (
-    ("kernel_operator.h",),
-    ("kernel_operator.h", "dojo/operators/kernels.h"),
-    ("register/op_impl_registry.h",),
-    ("register/op_def_registry.h",),
-    ("register/op_def_registry.h", "tiling/tiling_api.h"),
-)
 _COMMAND = "link.json"
 
 
@@ -66,7 +50,7 @@ def prepare(with_operators: bool, architecture: str = ARCHITECTURES[0]) -> None:
             chain(
                 pool.map(
                     partial(_precompiled, architecture=architecture),
-                    _COMMON if with_operators else _COMMON[:1],
+                    COMMON if with_operators else COMMON[:1],
                 ),
                 pool.map(operator_part, parts),
             )
@@ -74,17 +58,13 @@ def prepare(with_operators: bool, architecture: str = ARCHITECTURES[0]) -> None:
 
 
 def precompiled_for(source: Path, architecture: str = ARCHITECTURES[0]) -> Precompiled | None:
-    """Returns the longest of the common lists of headers that the source itself includes."""
-    included = set(re.findall(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([\w/.]+)', code_of(source)))
-    headers = max(filter(included.issuperset, _COMMON), key=len, default=None)
+    headers = headers_for(source)
     return _precompiled(headers, architecture) if headers else None
 
 
 def _precompiled(headers: Sequence[str], architecture: str = ARCHITECTURES[0]) -> Precompiled:
     path = cache_path(".pch", _headers(), own_code(), str(_HOME), architecture, *headers, folder=folder())
-    # The compiler reads both.
-    expanded = cached(path.with_suffix(".h"), partial(expand_headers, headers, architecture))
-    return Precompiled(headers, cached(path, partial(precompile, expanded)))
+    return precompiled(headers, architecture, path)
 
 
 def runtime() -> list[Path]:

@@ -1,6 +1,7 @@
 """Turns preprocessed Ascend C into plain C++. Every line keeps its number."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -72,6 +73,11 @@ def edited(text: str, edits_of: Callable[[str], list[Edit]]) -> str:
     for start, stop, new in sorted(edits, reverse=True):
         tail = tail[:start] + new + tail[stop:]
     return head + tail
+
+
+def files_read(preprocessed: bytes) -> set[str]:
+    escaped = set(re.findall(rb'\n# 1 "(.*)"', preprocessed))
+    return {os.fsdecode(name.decode("unicode_escape").encode("latin-1")) for name in escaped}
 
 
 def without_literals(text: str) -> str:
