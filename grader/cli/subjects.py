@@ -14,6 +14,7 @@ from grader.course.submission import read_submission
 from grader.judging.grading import new_seed
 from grader.learning.learner import Learner
 from grader.messages import fault
+from grader.runners.native import prepare, prepare_for
 from grader.tuning.record import Record
 from grader.tuning.trials import Answer, Subject, Trial, trial_of
 
@@ -32,10 +33,10 @@ def base_of(args: argparse.Namespace, seed: int | None = None) -> Program | Answ
     base = _answer(args, new_seed() if seed is None else seed) if args.challenge else Program.of(args)
     if isinstance(base, Program):
         base.check_exists()
-    if base.challenge.dialect == CPP if isinstance(base, Answer) else _is_cpp_source(base):
-        from grader.runners.native import prepare
-
-        prepare(with_operators=isinstance(base, Answer) and base.challenge.form == "operator")
+        if _is_cpp_source(base):
+            prepare(with_operators=False)
+    elif base.challenge.dialect == CPP:
+        prepare_for(base.challenge)
     return base
 
 

@@ -61,7 +61,7 @@ def _prepare_cpp(entries: Sequence[Entry], course: Course) -> None:
     with contextlib.suppress(KernelError):  # Each C++ verdict then says why, and the others go on.
         for challenge in course.gradable:
             if challenge.dialect == CPP and str(challenge.folder) in wanted:
-                native.prepare(challenge.form != "kernel", challenge.chip)
+                native.prepare_for(challenge)
 
 
 def grade_entries(

@@ -1,5 +1,10 @@
 """Builds and runs a submission in C++. `docs/sandbox.md` says what each side may do."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from grader.course.challenge import Challenge
+
 __all__ = ["prepare"]
 
 
@@ -8,3 +13,7 @@ def prepare(with_operators: bool = True, chip: str = "atlas_a2") -> None:
     from simulator.frontends.ascendc.cpp import compiling, prepared
 
     prepared.prepare(with_operators, compiling.ARCHITECTURE_OF[chip])
+
+
+def prepare_for(challenge: "Challenge") -> None:
+    prepare(with_operators=challenge.form != "kernel", chip=challenge.chip)

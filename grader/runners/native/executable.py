@@ -12,7 +12,7 @@ from grader.course.cpp_submission import tree_of
 from grader.course.source import Submission, read_bytes
 from grader.messages import fault
 from grader.runners import limits
-from grader.runners.native import hosts, prepare
+from grader.runners.native import hosts, prepare_for
 from grader.runners.native.builder import PROGRAM, SOURCES
 from grader.runners.replies import Refusal, read_refusal
 from grader.runners.stagers import Stager
@@ -38,7 +38,7 @@ class Build:
     def __init__(
         self, challenge: Challenge, submission: Submission, cases: Sequence["Case"], start: Start | None
     ) -> None:
-        prepare(with_operators=challenge.form != "kernel", chip=challenge.chip)
+        prepare_for(challenge)
         self.challenge, self.tree = challenge, tree_of(submission, challenge)
         is_kernel = challenge.form == "kernel"
         self.launches = list(dict.fromkeys(hosts.launch_of(challenge.kernel, c) for c in cases if is_kernel))
