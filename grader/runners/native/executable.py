@@ -4,6 +4,7 @@ import json
 import os
 import tempfile
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from grader.cases import Case
     from simulator.machine import GlobalTensor, Options
     from simulator.trace.events import Trace
+
+_NEEDED_TO_RUN = ("numpy.random", "simulator.frontends.ascendc.cpp.first_launch")
 
 
 class Build:
@@ -73,6 +76,8 @@ class Build:
         )
 
     def receive(self, stager: Stager) -> "dict[str, Any]":
+        for module in _NEEDED_TO_RUN:  # They load while the compiler works.
+            import_module(module)
         try:
             built = self._read(stager.receive())
         except KernelError as error:
