@@ -20,6 +20,15 @@ def lane_maxima(x):
     return np.stack([x[:, column % LANES :: LANES].max(1) for column in range(x.shape[1])], 1)
 
 
+def in_last_mask(x):
+    """Which columns share a lane with an element of the last register."""
+    return np.arange(x.shape[1]) % LANES <= (x.shape[1] - 1) % LANES
+
+
+def wiped_maxima(x):
+    return np.where(in_last_mask(x), x, 0).max(1, keepdims=True).astype(np.float32)
+
+
 def giving(formula):
     return np.errstate(all="ignore")(lambda data: {"y": formula(data.x.astype(np.float64))})
 
@@ -29,9 +38,8 @@ MISTAKES = {
     "not-divided": giving(powers),
     "not-shifted": giving(lambda x: shares(powers(x.astype(np.float32), 0))),
     "lane-maximum": giving(lambda x: shares(powers(x, lane_maxima(x)))),
-    "wiped-total": giving(
-        lambda x: shares(powers(x), np.arange(x.shape[1]) % LANES <= (x.shape[1] - 1) % LANES)
-    ),
+    "wiped-maximum": giving(lambda x: shares(powers(x.astype(np.float32), wiped_maxima(x)))),
+    "wiped-total": giving(lambda x: shares(powers(x), in_last_mask(x))),
 }
 
 
