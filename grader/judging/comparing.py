@@ -57,7 +57,8 @@ class Argument(NamedTuple):
             fields |= {"actual": hex(actual[worst].view(bits)), "expected": hex(expected[worst].view(bits))}
             note = Note("other-bits", fields)
         else:
-            note = Note("worst-element", fields)
+            has_worst = np.isfinite(error[worst]) and np.count_nonzero(wrong) > 1
+            note = Note("worst-element" if has_worst else "wrong-element", fields)
         return diagnostic._replace(notes=(*diagnostic.notes, note), help=_pattern(actual, expected, wrong))
 
     def fault(self, key: str, marked: np.ndarray, note: str) -> Diagnostic:
@@ -68,7 +69,8 @@ class Argument(NamedTuple):
         fields = {"name": name, "count": len(where[0]), "total": marked.size, "region": f"{name}[{box}]"}
         byte = self.byte_of(first)
         everywhere = all(np.ptp(axis) + 1 == size for axis, size in zip(where, marked.shape, strict=True))
-        diagnostic = Diagnostic(key, fields, notes=() if everywhere else (Note("region", fields),))
+        has_region = not everywhere and len(where[0]) > 1
+        diagnostic = Diagnostic(key, fields, notes=(Note("region", fields),) if has_region else ())
         return self.at_last_write(diagnostic, byte, Note(note, {"element": _element(name, first)}))
 
     def at_last_write(self, diagnostic: Diagnostic, byte: int, note: Note) -> Diagnostic:

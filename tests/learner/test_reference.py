@@ -68,6 +68,15 @@ def test_expected_outputs_decide_in_every_dialect(build, x, template, line, tmp_
     assert not grader.simulate(kernel, x, y, expected={name: expected}, rtol=0, atol=0.01)
 
 
+@pytest.mark.parametrize(("places", "number"), [([5], 7.0), ([5, 9], np.nan)])
+def test_no_element_is_called_the_worst_if_it_is_alone_or_not_finite(build, places, number):
+    x, expected = np.ones(1024, np.float32), np.ones(1024, np.float32)
+    x[places] = number
+    text = str(grader.simulate(build(TLA, "v = v * 1.0"), x, np.zeros_like(x), expected={"y": expected}))
+    assert f"y[5] is {number:g} and should be 1." in text and "off by" not in text
+    assert ("They all lie" in text) == (len(places) > 1)
+
+
 def test_the_page_of_a_wrong_result_has_heat_maps(build, x, browser, tmp_path):
     result = grader.simulate(build(TLA, "v = v * 3.0"), x, np.zeros_like(x), expected={"y": 2 * x})
     assert "1.5 times the right one" in result.diagnostics[0]["help"]
