@@ -9,9 +9,10 @@ __all__ = ["columns", "wrapped"]
 _IDEOGRAPHS = r"\u3400-\u9fff"
 _OPENING, _CLOSING = "（《「“", "，。、；：？！）》」”…"
 # What stays on one line: an ideograph, or a word with its short `quoted code`, and the punctuation around it.
+# A backtick before a space or a stop ends a longer quotation.
 _PIECE = re.compile(
     rf"\s*[{_OPENING}]*"
-    rf"(?:(?:`[^`]{{1,40}}`|[^\s{_IDEOGRAPHS}{_OPENING}{_CLOSING}])+|\S)"
+    rf"(?:(?:`(?![\s,.;:)])[^`]{{1,40}}`|[^\s{_IDEOGRAPHS}{_OPENING}{_CLOSING}])+|\S)"
     rf"[{_CLOSING},.;:?!)]*"
 )
 

@@ -30,6 +30,11 @@ def test_chinese_wraps_within_the_width_and_keeps_its_punctuation(width):
         assert not [line for line in lines if line.count("`") % 2]
 
 
+def test_the_words_after_long_code_wrap_as_words():
+    text = "Start with `LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();`. Then loop with a `mask`."
+    assert list(wrapped(text, 72)) == [text[:72], "loop with a `mask`."]
+
+
 SOURCE = '''"""A module."""
 NAME = "名 # not a comment"  # after code
 
