@@ -8,10 +8,9 @@ from functools import cache
 
 from grader.cohort.entries import digest_of
 from grader.cohort.store import Result, learner_of
-from grader.course.blank import blank_files
 from grader.course.challenge import CPP, Challenge
 from grader.course.cpp_text import code_tokens
-from grader.course.editions import editions
+from grader.course.editions import given_files
 from grader.course.source import Submission
 
 
@@ -26,8 +25,7 @@ def code_digest(submission: Submission, challenge: Challenge) -> str | None:
 
 @cache
 def _skeleton_codes(challenge: Challenge) -> set[str]:
-    given = [edition.skeleton().text for edition in editions(challenge)] + blank_files(challenge)
-    return {_code(text, challenge) for text in given}
+    return {_code(text, challenge) for text in given_files(challenge)}
 
 
 def _code(text: str, challenge: Challenge) -> str:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from grader.cohort.entries import is_cpp_source, without_extra_suffix
 from grader.cohort.layouts import Course
 from grader.cohort.tree import Item, Tree
-from grader.course.blank import blank_files
 from grader.course.challenge import CPP, Challenge
+from grader.course.editions import given_files
 from grader.course.notebook_cell import MAX_NOTEBOOK_BYTES
 from grader.course.source import MAX_SOURCE_BYTES, read_bytes
-from grader.learning.copies import skeletons, text_of, tidy
+from grader.learning.copies import text_of, tidy
 from simulator.errors import KernelError
 
 _FUNCTION = re.compile(r"def\s+(\w+)")
@@ -27,7 +27,7 @@ _COPY_NUMBER = re.compile(r"(?: ?[(（][0-9]+[)）]|-[0-9]+)(?=\.\w+$)")  # from
 
 @cache
 def _untouched(challenge: Challenge) -> list[str]:
-    return [*skeletons(challenge), *map(tidy, blank_files(challenge))]
+    return list(map(tidy, given_files(challenge)))
 
 
 class Source(NamedTuple):

@@ -44,9 +44,16 @@ def editions(challenge: Challenge) -> list[Challenge]:
     return [challenge, earlier]
 
 
-def blanks(challenge: Challenge) -> list[str]:
+def given_skeletons(challenge: Challenge) -> list[str]:
     """Returns every skeleton that a learner may have been given."""
     return [edition.skeleton(language).text for edition in editions(challenge) for language in languages()]
+
+
+def given_files(challenge: Challenge) -> list[str]:
+    """Returns every file that a learner may have been given: the skeletons, and those of `--blank`."""
+    from grader.course.blank import blank_files
+
+    return given_skeletons(challenge) + blank_files(challenge)
 
 
 def edition_for(challenge: Challenge, text: str) -> Challenge:

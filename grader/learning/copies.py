@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.course.challenge import Challenge
-from grader.course.editions import blanks
+from grader.course.editions import given_skeletons
 from grader.course.submission import read_submission
 from grader.course.todos import body_of, find_todos, with_bodies
 from simulator.errors import KernelError
@@ -51,7 +51,7 @@ def fingerprint(text: str) -> Fingerprint:
 
 
 def skeletons(challenge: Challenge) -> list[str]:
-    return list(map(tidy, blanks(challenge)))
+    return list(map(tidy, given_skeletons(challenge)))
 
 
 def filled_todos(text: str) -> int:

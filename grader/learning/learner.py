@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from grader.course.challenge import COURSE_VARIABLE, FOLDER_NAME, Challenge, all_challenges, find_challenge
-from grader.course.editions import edition_for, editions
+from grader.course.editions import edition_for, editions, given_files
 from grader.files import storage
 from grader.files.paths import CONTENT
 from grader.judging.verdict import FAILED, Verdict
@@ -19,7 +19,7 @@ from grader.learning.sharing import BOTH, Note, Sharing
 from grader.learning.tracks import track_of, tracks, upcoming
 from grader.learning.work import CONFLICT, NOTEBOOK, SCRIPT, Comparison, Work, current_work
 from grader.learning.workspace import Workspace
-from grader.messages import fault, languages
+from grader.messages import fault
 from grader.messages.terminal import Terminal, warn
 from simulator.errors import KernelError
 
@@ -205,7 +205,7 @@ class Learner:
         from grader.course.blank import blank_file
 
         script, blank = self.workspace.script(challenge), blank_file(challenge, self.language).encode()
-        untouched = {challenge.skeleton(each).text.encode() for each in languages()} | _blanks(challenge)
+        untouched = set(map(str.encode, given_files(challenge)))
         if not (storage.create(script, blank) or storage.swap(script, blank, untouched)):
             return False
         self.progress.begin(challenge, blank=True)

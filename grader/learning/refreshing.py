@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from grader.course.challenge import Challenge
-from grader.course.editions import blanks, edition_for
+from grader.course.editions import edition_for, given_skeletons
 from grader.course.notebook_cell import notebook_bytes, read_json
 from grader.files import storage
-from grader.learning.copies import Cell, digest, tidy
+from grader.learning.copies import Cell, digest, skeletons
 from grader.learning.notebooks import GIVEN, HINTS_MAGIC, folded_hints, fresh_notebook, hints_output
 from grader.learning.statements import figures
 from grader.learning.workspace import Workspace
@@ -29,7 +29,7 @@ def copy_statement(workspace: Workspace, challenge: Challenge, language: str) ->
 def translate_script(workspace: Workspace, challenge: Challenge, language: str) -> bool:
     """Replaces an untouched skeleton of another language or an earlier edition, and says whether it did."""
     wanted = challenge.skeleton(language).text.encode()
-    others = {blank.encode() for blank in blanks(challenge)} - {wanted}
+    others = set(map(str.encode, given_skeletons(challenge))) - {wanted}
     return storage.swap(workspace.script(challenge), wanted, others)
 
 
@@ -85,14 +85,14 @@ def _earlier_work(texts: list[str], challenge: Challenge) -> Challenge | None:
     """Work that began with an earlier skeleton keeps the hints that go with it."""
     for work in (Cell.parse(text).text for text in texts if text.startswith("%%grade")):
         edition = edition_for(challenge, work)
-        if edition is not challenge and work not in map(tidy, blanks(challenge)):
+        if edition is not challenge and work not in skeletons(challenge):
             return edition
     return None
 
 
 def _blank_translated(cell: Json, new: Json, challenge: Challenge) -> Json:
     ours, wanted = Cell.parse(_text(cell)), Cell.parse(_text(new)).text
-    if ours.text == wanted or ours.text not in map(tidy, blanks(challenge)):
+    if ours.text == wanted or ours.text not in skeletons(challenge):
         return cell
     return {**new, "source": ours._replace(text=wanted).source.splitlines(keepends=True)}
 

@@ -40,6 +40,15 @@ def test_a_right_answer_still_passes(number):
     assert set(states(number, released(number))) == {"right"}
 
 
+def test_a_blank_file_replaces_an_untouched_earlier_skeleton(command):
+    challenge = find_challenge("7")
+    command("start", "7")
+    script = Path("challenge07", challenge.file)
+    script.write_bytes(editions(challenge)[1].skeleton().text.encode())
+    command("start", "7", "--blank")
+    assert not find_todos(script.read_text(encoding="utf-8"))
+
+
 @pytest.mark.parametrize("number", REWRITTEN)
 def test_the_earlier_edition_is_the_released_one(number):
     _, earlier = editions(find_challenge(str(number)))

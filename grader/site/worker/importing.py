@@ -7,11 +7,10 @@ from typing import Any
 
 from grader.cohort.archives import Unpacker
 from grader.course.challenge import Challenge
-from grader.course.editions import blanks
 from grader.course.source import read_file
 from grader.course.submission import read_submission
 from grader.course.todos import defines
-from grader.learning.copies import Cell, filled_todos, tidy
+from grader.learning.copies import Cell, filled_todos, skeletons, tidy
 from grader.learning.progress import Progress, Record, merged
 from grader.learning.work import current_work
 from grader.learning.workspace import STATE, TOUR, Workspace
@@ -73,7 +72,7 @@ class _Reader:
                 self.complain(error)
         found.sort(key=lambda each: (each[0] not in graded, STATE in each[0].parts, -filled_todos(each[2])))
         for path, challenge, text in found:
-            if not (challenge and tidy(text) in map(tidy, blanks(challenge))):
+            if not (challenge and tidy(text) in skeletons(challenge)):
                 name = path.relative_to(root).as_posix()
                 self.texts.append({"id": challenge.id if challenge else None, "name": name, "text": text})
         for path in files:
