@@ -71,8 +71,7 @@ def test_a_new_challenge_takes_the_cases_of_the_guide(command):
     cases.write_text(
         [each for each in blocks("authoring.md", "python") if "CASES =" in each][-1], encoding="utf-8"
     )
-    answer = Path("path/to/answer.py")
-    answer.parent.mkdir(parents=True)
+    answer = Path(grade[1], "vector_scale.py")
     answer.write_text(SCALE, encoding="utf-8")
     assert command(*grade).status == 0
     answer.write_text(SCALE.replace("* factor", "* 2.0"), encoding="utf-8")

@@ -29,3 +29,11 @@ def test_sentences_are_short(name):
 def test_no_page_holds_the_markers_of_a_merge():
     pages = [*DOCS.rglob("*.md"), *DOCS.parent.glob("*.md")]
     assert [page.name for page in pages if re.search(rb"(?m)^(<{7}|>{7}) ", page.read_bytes())] == []
+
+
+def test_both_course_pages_give_the_same_prerequisites():
+    english, chinese = (
+        re.findall(r"(?m)^\| ([0-9]{2}) \|.*\|(.*)\|$", (DOCS / name).read_text(encoding="utf-8"))
+        for name in ("course.md", "course.zh.md")
+    )
+    assert english and [(number, after.replace("、", ", ")) for number, after in chinese] == english
