@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import filterfalse, takewhile
 from typing import NamedTuple
 
-from grader.course.cpp_text import SECTION, tokens
+from grader.course.cpp_text import SECTION, masked
 from grader.course.todos import CPP_RULE, body_of, find_todos, with_bodies
 
 # What ends without a semicolon: a directive, either end of a namespace, and a macro's call.
@@ -77,23 +77,15 @@ def _unfenced(skeleton: str) -> str:
     tasks = {}
     for number, todo in find_todos(skeleton).items():
         body = body_of(skeleton, todo)
-        if not re.search("__aicore__|__global__", _code_of("\n".join(body))):  # It may hold whole functions.
+        if not re.search("__aicore__|__global__", masked("\n".join(body))):  # It may hold whole functions.
             task = "\n".join(takewhile(lambda line: line.lstrip().startswith("//"), body))
             tasks[number] = [re.sub(r"TODO\s*[0-9]+[:：.]?\s*", "", task, count=1)]
     return "\n".join(filterfalse(CPP_RULE.fullmatch, with_bodies(skeleton, tasks).split("\n")))
 
 
-def _code_of(text: str) -> str:
-    code = list(text)
-    for token in tokens(text):
-        if token.kind in ("comment", "literal"):
-            code[token.start : token.end] = re.sub(r".", " ", token.text)
-    return "".join(code)
-
-
 def _declarations(text: str) -> Iterator[_Declaration]:
     """Those in a namespace come one by one. The last is empty, and has the comments at the end."""
-    code, position = _code_of(text), 0
+    code, position = masked(text), 0
     while position < len(text):
         start = len(code) - len(code[position:].lstrip())
         short = _SHORT.match(code, start)

@@ -46,6 +46,15 @@ def code_tokens(text: str) -> list[Token]:
     return [token for token in tokens(text) if token.kind != "comment"]
 
 
+def masked(text: str, literal: str = " ") -> str:
+    """Returns the text with spaces over its comments and `literal` over its literals. No offset changes."""
+    code, covers = list(text), {"comment": " ", "literal": literal}
+    for token in tokens(text):
+        if token.kind in covers:
+            code[token.start : token.end] = re.sub(r".", covers[token.kind], token.text)
+    return "".join(code)
+
+
 def partners(code: list[Token]) -> dict[int, int] | None:
     """Maps each bracket's index to its partner's, both ways. Returns None if they do not pair up."""
     pairs, opened = {}, []

@@ -12,9 +12,9 @@ from importlib.util import decode_source
 from pathlib import Path
 from types import CodeType
 
+from grader.course.cpp_text import masked
 from grader.messages import fault
 
-_CPP_COMMENT_OR_TEXT = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _CPP_CONSTANT = (
     r"(?m)(?:^|[;{}])[ \t]*(?:(?:static|inline)\s+)*const(?:expr)?\b[^;(){}]*?"  # a statement's start
 )
@@ -62,7 +62,7 @@ def in_cpp(text: str, values: Mapping[str, str]) -> tuple[str, set[str], set[str
     """Changes a name that is defined once. Returns the text, the constants found, and the macros found."""
     constants, macros = set[str](), set[str]()
     for name, value in values.items():
-        code = _CPP_COMMENT_OR_TEXT.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
+        code = masked(text, literal='"')
         word = re.escape(name)
         patterns = (
             (constants, rf"{_CPP_CONSTANT}\b{word}\s*=(?!=)\s*((?:[^,;()]|\([^;]*?\))+)[,;]"),
