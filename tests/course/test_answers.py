@@ -6,9 +6,8 @@ import pytest
 
 from grader.course.challenge import find_challenge
 from grader.course.todos import body_of, find_todos, with_bodies
-from grader.judging.grading import Options, grade
 from grader.learning.coaching import topics
-from grader.runners.stagers import TrustingStager
+from tests.course.bundled import verdict_on
 
 BARRIER = "tla.pipe_barrier(tla.pipes.ALL)"
 TOTAL = "total = tla.full(sums.reduce(tla.ReductionOp.ADD, mask=all_lanes), tla.Float32)\n"
@@ -23,11 +22,6 @@ def answer(number, changes):
         heading = body_of(text, todos[todo])[0]
         bodies[todo] = [heading, *(heading.partition("#")[0] + line for line in code.split("\n"))]
     return with_bodies(text, bodies)
-
-
-def verdict_on(number, text):
-    challenge = find_challenge(str(number))
-    return grade(challenge, challenge.solution()._replace(text=text), 1, Options(stager=TrustingStager))
 
 
 def codes(verdict):

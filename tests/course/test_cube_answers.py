@@ -6,15 +6,9 @@ import pytest
 
 from grader.course.challenge import find_challenge
 from grader.course.todos import body_of, find_todos, with_bodies
-from grader.judging.grading import Options, grade
-from grader.runners.stagers import TrustingStager
+from tests.course.bundled import verdict_on
 
 BARRIER = "tla.pipe_barrier(tla.pipes.ALL)"
-
-
-def verdict_on(number, text):
-    challenge = find_challenge(str(number))
-    return grade(challenge, challenge.solution()._replace(text=text), 1, Options(stager=TrustingStager))
 
 
 def edited(number, edits):
