@@ -115,6 +115,8 @@ def test_comments_in_gbk_are_fine(grade):
         ("AscendC::Addz(t, t, t, 8);", 1, "Addz"),
         ("AscendC::SetCtrlSpr<3, 3>(0);", 1, "only bit 48"),
         ("AscendC::Reg::RegTensor<float> r;", 1, "Reg exists only on the Ascend 950"),
+        ("} __simd_vf__ void g() {", 1, "__simd_vf__ exists only on the Ascend 950"),
+        ("f<<<1, 32, 0, nullptr>>>(t);", 1, "stream>>> exists only on the Ascend 950"),
         ("AscendC::LoadImageToLocal(t, {});", 3, "does not have LoadImageToLocal"),
         ('#include "hccl/hccl.h"', 3, "does not have hccl/hccl.h"),
     ],

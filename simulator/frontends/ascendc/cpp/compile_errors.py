@@ -17,6 +17,8 @@ _UNKNOWN = re.compile(
 _EXHAUSTED = re.compile(r"out of memory|bad_alloc|Stack dump|PLEASE submit|unexpectedly|due to signal")
 _VARIANT = re.compile(r"^(asc_\w+?)(?:_(?:r[adhnouz]|rna|sat|sync|v\d))+$")  # of a function of the C API
 _ONLY_ON_950 = ("Reg", "MicroAPI", "Simt", "Mutex", "asc_vf_call", "threadIdx", "blockIdx", "blockDim")
+# What a build writes in place of the 950's syntax, which the learner wrote.
+_WRITTEN_FOR = {"VectorFunction": "__simd_vf__", "launch_threads": "<<<blocks, threads, bytes, stream>>>"}
 _MAX_TEXT = 300
 
 
@@ -43,6 +45,8 @@ def diagnostic_of(output: str, status: int) -> Diagnostic:
     advice = Note("cpp-closest-form", {"text": _plain(reasons[0])}) if reasons else None
     if unknown and unknown[1] in _ONLY_ON_950:
         advice = Note("cpp-only-on-950", {"text": unknown[1]})
+    elif unknown and (syntax := _WRITTEN_FOR.get(unknown[1])):
+        text, advice = f"unknown syntax '{syntax}'", Note("cpp-only-on-950", {"text": syntax})
     return Diagnostic("invalid-kernel.cpp-compile", {"text": _plain(text)}, location, help=advice)
 
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from simulator.diagnostics import Line
 
-_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+_COMMENT_OR_LITERAL = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""", re.DOTALL
+)
 _KERNEL = re.compile(
     r'(?:\btemplate\s*<([^;{}]*?)>[\w\s"(),]*?)?\b__global__\b[^;{}]*?\bvoid\s+(?:__\w+__\s+)*(\w+)\s*\(([^;{}]*)\)\s*\{'
 )
@@ -22,8 +24,8 @@ class Kernel(NamedTuple):
 
 def code_of(path: Path) -> str:
     """Returns the text with no comments. Its lines keep their numbers."""
-    return _COMMENT_OR_STRING.sub(
-        lambda found: found[0] if found[0][0] == '"' else " " + "\n" * found[0].count("\n"),
+    return _COMMENT_OR_LITERAL.sub(
+        lambda found: found[0] if found[0][0] != "/" else " " + "\n" * found[0].count("\n"),
         path.read_text(encoding="utf-8-sig", errors="replace"),
     )
 
