@@ -17,11 +17,13 @@ from simulator.machine.memory.history import Record, Records, Traits
 from simulator.machine.memory.operands import Accessor, DirectCopy
 from simulator.machine.memory.regions import Memory, Region
 from simulator.machine.memory.tiles import Tile
+from simulator.machine.pipes import merged
+from simulator.machine.sync.shared_clocks import shared
 from simulator.machine.timing.bandwidth import Share
 from simulator.machine.units.vector import hazards
 from simulator.machine.units.vector.invariants import Invariants
 from simulator.trace.events import Access, Allocation, Event
-from tests.machine.kernels import keys, launch, staged
+from tests.machine.kernels import keys, launch, outcome, staged
 
 SIZE = 1 << 15
 BUFFER = Allocation("buffer", "l1", "l1", 0, SIZE, SIZE, (), 0, False)
@@ -245,3 +247,43 @@ def test_transfers_share_bandwidth_as_cycle_by_cycle_booking_would():
             now += 1
         # A transfer that ends where another starts is taken to end with it.
         assert finish >= now and busy.issuperset(range(now, int(finish)))
+
+
+PASSED_ROUND = """
+barrier, full, empty = tla.cross_flag("all", mode=0), tla.flag("full", MTE2, MTE3), tla.flag("e", MTE3, MTE2)
+row = buffer("ub", tile(y, 1, 8, 0, 0))
+with tla.vector():
+    block = tla.arch.block_idx()
+    for i in range(3):
+        tla.copy(row, tile(y, 1, 8, 32 * i + (block + 1) % 32, 0))
+        tla.set_flag(full)
+        tla.wait_flag(full)
+        tla.copy(tile(y, 1, 8, 32 * (i + 1) + block, 0), row)
+        if i != SKIPPED:
+            tla.cross_core_set_flag(barrier, MTE3)
+            tla.cross_core_wait_flag(barrier, MTE3)
+        tla.set_flag(empty)
+        tla.wait_flag(empty)
+"""
+
+
+@pytest.mark.parametrize("skipped", [-1, 1])
+def test_clocks_that_share_what_a_barrier_told_them_equal_whole_ones(skipped):
+    arrays = {"y": np.zeros((128, 8), np.float32)}
+    program = staged(PASSED_ROUND, arrays, SKIPPED=skipped)
+    quick, plain = (launch(program, arrays, blocks=32, plain=each) for each in (False, True))
+    assert outcome(quick) == outcome(plain)
+    assert {each.code for each in quick.diagnostics} == ({"race"} if skipped > 0 else set())
+    held = [sum(len(event.clock) for event in trace.events) for trace in (quick, plain)]
+    assert held[0] < held[1] / 5
+
+
+def test_shared_clocks_merge_in_any_order():
+    rng = random.Random(0)
+    pairs = [({lane: rng.randint(1, 99) for lane in rng.sample(range(99), 20)},) * 2 for _ in range(12)]
+    for _ in range(300):
+        quick, plain = (merged(*each) for each in zip(*rng.sample(pairs, 2), strict=True))
+        lane = rng.randrange(99)
+        quick, plain = (each | {lane: plain.get(lane, 0) + 1} for each in (quick, plain))
+        assert all(quick.get(k, 0) == plain.get(k, 0) and (k in quick) == (k in plain) for k in range(99))
+        pairs.append((shared(quick) if rng.random() < 0.3 else quick, plain))

@@ -8,6 +8,7 @@ from simulator.machine.core import Core, pick
 from simulator.machine.decoded import Decoded
 from simulator.machine.launch import Launch, core_name
 from simulator.machine.pipes import Pipe, merged
+from simulator.machine.sync.shared_clocks import shared
 from simulator.machine.sync.signals import note_at, unbalanced
 from simulator.trace.events import Clock, Event
 
@@ -138,6 +139,8 @@ class CrossSet(_CrossFlagUse):
         clock = event.clock | {event.lane: event.epoch}
         turn.clock = merged(turn.clock, clock) if turn.fired else clock
         turn.fired.append(event)
+        if turn.ready() and pipe.launch.shortcuts:
+            turn.clock = shared(turn.clock)
         _check_order("unordered-sets", last, pipe, event)
         limit = self.chip.cross_flag_limit
         if number < limit:
