@@ -1,6 +1,7 @@
 """Operator projects, and the other launches that have no `<<<>>>`."""
 
 import numpy as np
+import pytest
 
 HOST = """
     #include "register/op_def_registry.h"
@@ -166,6 +167,25 @@ def test_an_operator_project_runs_by_its_own_script_and_as_a_folder(grade, tmp_p
     }.items():
         done = grade("run", "built", *words)
         assert done.returncode and all(text in done.stdout + done.stderr for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("units", "options", "chip"),
+    [
+        ("ascend950", "", "dav-3510"),
+        ("ascend910b ascend950", "", "dav-2201"),
+        ("ascend910b ascend950", "-DCMAKE_ASC_ARCHITECTURES=dav-3510", "dav-3510"),
+    ],
+)
+def test_a_projects_compute_unit_picks_the_chip_and_its_options(grade, tmp_path, units, options, chip):
+    lists = PROJECT["op/CMakeLists.txt"].replace(
+        "project(ops)", f"project(ops)\nset(ASCEND_COMPUTE_UNIT {units})"
+    )
+    lists += "npu_op_kernel_options(kernels ALL COMPUTE_UNIT Ascend950 OPTIONS -DONLY_THERE)\n"
+    files = PROJECT | {"op/CMakeLists.txt": lists, "run.sh": f"cmake -S op -B build {options}"}
+    assert grade("run", "run.sh", files=files).returncode == 0
+    recipe = (tmp_path / "build/operators.txt").read_text(encoding="utf-8")
+    assert f"architecture {chip}" in recipe and ("ONLY_THERE" in recipe) == (chip == "dav-3510")
 
 
 def test_a_folder_that_is_no_project_is_named(grade):

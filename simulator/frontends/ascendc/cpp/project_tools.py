@@ -29,12 +29,12 @@ echo "Installed in $folder"
 """
 
 
-def _settings(words: list[str]) -> Settings:
+def _settings(architecture: str, words: list[str]) -> Settings:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     for option in ("-I", "-D"):
         parser.add_argument(option, action="append", default=[])
     options = parser.parse_known_args(words)[0]
-    return Settings(include_folders=options.I, definitions=options.D)
+    return Settings(architecture, options.I, options.D)
 
 
 def _package(recipe: Path) -> None:
@@ -49,7 +49,8 @@ def _package(recipe: Path) -> None:
     def settings(side: str) -> Settings:
         words = [word for each in listed(f"{side}-options") for word in shlex.split(each)]
         words += [f"-I{each}" for each in listed(f"{side}-folders")]
-        return _settings(words + [f"-D{each}" for each in listed(f"{side}-definitions")])
+        words += [f"-D{each}" for each in listed(f"{side}-definitions")]
+        return _settings(listed("architecture")[0], words)
 
     kernels = [
         each

@@ -90,7 +90,11 @@ struct OpAICoreDef {
         return dojo::host_functions(op.c_str()).Tiling(function, 0, here), *this;
     }
     OpAICoreDef& AddConfig(const char* chip, const OpAICoreConfig& config = OpAICoreConfig()) {
+#if __NPU_ARCH__ == 3510
+        if (!strcmp(chip, "ascend950") || !strcmp(chip, "ascend910_95")) kernel = config.kernel;
+#else
         if (!strcmp(chip, "ascend910b")) kernel = config.kernel;
+#endif
         return *this;
     }
 };
