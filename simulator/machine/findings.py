@@ -36,11 +36,11 @@ class Findings:
             first, seen_at = self._found[identity]
             if context and context not in (seen_at, *first.repeats) and len(first.repeats) < _MAX_REPEATS:
                 self._found[identity] = first._replace(repeats=(*first.repeats, context)), seen_at
-        elif len(self._found) < _MAX_DIAGNOSTICS or (diagnostic.is_error and not self._has_error()):
+        elif len(self._found) < _MAX_DIAGNOSTICS or (diagnostic.is_error and not self.has_error()):
             self._found[identity] = diagnostic, context
 
     def diagnostics(self) -> list[Diagnostic]:
         return [diagnostic for diagnostic, _ in self._found.values()]
 
-    def _has_error(self) -> bool:
+    def has_error(self) -> bool:
         return any(diagnostic.is_error for diagnostic in self.diagnostics())

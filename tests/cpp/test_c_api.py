@@ -67,6 +67,8 @@ def test_faults_name_the_arrays_and_the_lines(grade):
             if (fault == 2) asc_abs(rest + 8, first, 64);
             if (fault == 3) asc_copy_gm2ub(x, first, 256);
             if (fault == 4) asc_select(rest, first, first, 64);
+            if (fault == 5) asc_abs(first + 64, first, 64);  // `rest` begins there.
+            if (fault == 6) first[65] = 1;
         }
         int main(int, char** words) {
             float *x, host[64] = {};
@@ -77,7 +79,8 @@ def test_faults_name_the_arrays_and_the_lines(grade):
     """
     assert grade("build", "-o", "faults", "faults.asc", files={"faults.asc": source}).returncode == 0
     expected = [("[race]", "first", "13 |"), ("[out-of-bounds]", "rest", "15 |"), ("into UB", "16 |")]
-    expected += [("[unsupported]", "asc_select", "17 |")]
+    expected += [("[unsupported]", "asc_select", "17 |"), ("[out-of-bounds]", "first", "18 |")]
+    expected += [("[out-of-bounds]", "first", "19 |")]
     for fault, words in enumerate(expected, 1):
         printed = grade("run", "faults", str(fault)).stderr
         assert all(word in printed for word in words), printed

@@ -128,7 +128,9 @@ OPERATIONS = {
 }
 PRELUDE = """
     #include <stdlib.h>
+    #include "c_api/asc_simd.h"
     using namespace Reg;
+    auto Put = [](auto& from, float* at, auto& all) { RegTensor<float> c; c = from; StoreAlign(at, c, all); };
     constexpr CastTrait kNearest = {
         RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
     constexpr ExpSpecificMode kExact = {MaskMergeMode::ZEROING, ExpAlgo::PRECISION_1ULP_FTZ_FALSE};
@@ -186,6 +188,12 @@ FAULTS = {
     "StoreAlign(blank, a, all); LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();"
     "LoadAlign(r, blank);": None,
     "StoreAlign(blank, a, all); LoadAlign(a, blank); r = a;": None,  # One register keeps them in order.
+    # The locals of two functions may have one address, and are two registers all the same.
+    "Put(a, blank, all); [](auto& to, float* at, auto&) { RegTensor<float> c; LoadAlign(c, at); to = c; }"
+    "(r, blank, all);": "race.load-after-store",
+    "LocalMemBar<MemType::VEC_ALL, MemType::VEC_LOAD>(); r = a;": "invalid-kernel.cpp-barrier-streams",
+    "StoreAlign(blank, a, all); asc_mem_bar(VST_VLD); asc_loadalign(r, blank);": None,
+    "Adds(r, a, 1, m);": "uninitialized-read.register",
     "LoadAlign(a, x + 472); Adds(r, a, 1, first);": None,  # The mask leaves out what lies past the buffer.
     "UnalignReg v; StoreUnAlign(out, a, v, 3);": "invalid-kernel.cpp-unfinished-store",
     "UnalignReg u; LoadUnAlign(r, u, x + 1);": "invalid-kernel.cpp-unprepared-load",

@@ -120,7 +120,7 @@ def test_atomics_of_many_blocks_need_no_order(run):
 
 
 @pytest.mark.parametrize(
-    ("fault", "key"), [(1, "race.threads"), (2, "race.write-after-read"), (3, "uninitialized-read.in-thread")]
+    ("fault", "key"), [(1, "race.threads"), (2, "race.write-after-read"), (3, "uninitialized-read.read")]
 )
 def test_atomics_excuse_no_plain_access(run, fault, key):
     outcome = run("atomics", integers(128), np.zeros(12, np.int32), blocks=2, fault=fault)
@@ -143,13 +143,39 @@ def test_warps_exchange_between_the_threads_that_take_part(run):
         expected += [1 if t >= 32 else 2, 15 * (lane < 4)]
         assert own == [int(each) % 2**32 for each in expected]
     assert found(run("warps", x, y, fault=1)) == [("uninitialized-read.idle-lane", "idle")]
+    assert not run("warps", x, y, fault=3).traces[0].passed
     assert found(run("warps", x, y, fault=2)) == [("unsupported.cpp-parted-warp", "parted")]
 
 
-def test_a_flag_hands_data_over_only_with_a_fence(run):
-    x, y = integers(8), np.zeros(8, np.int32)
-    assert not run("handover", x, y).diagnostics and y[2] == x[0]
-    assert [key for key, _ in found(run("handover", x, y * 0, fault=1))] == ["race.threads"]
+def test_a_flag_hands_over_only_what_a_fence_follows_and_only_to_its_reader(run):
+    for fault in range(5):  # The last has a plain store for a flag, and a volatile load.
+        x, y = integers(8), np.zeros(8, np.int32)
+        keys = [key for key, _ in found(run("handover", x, y, threads=96, fault=fault))]
+        assert (keys == [] and y[2] == x[0]) if fault in (0, 4) else keys == ["race.threads"], fault
+
+
+def test_blocks_hand_data_over_in_the_same_way(run):
+    x, y = integers(256), np.zeros(6, np.int32)
+    assert not run("last_block", x, y, blocks=4).diagnostics and y[:2].tolist() == [0, x.sum()]
+    assert [key for key, _ in found(run("last_block", x, y * 0, fault=1))] == ["race.threads"]
+    for fault in (2, 3, 4):
+        assert {each.code for each in run("last_block", x, y * 0, blocks=4, fault=fault).diagnostics} == {
+            "race"
+        }
+    assert not run("chain", x, y := y * 0, blocks=3).diagnostics and y[1] == x[:3].sum()
+    assert {each.code for each in run("chain", x, y * 0, blocks=3, fault=1).diagnostics} == {"race"}
+    assert found(run("last_block", x, y, threads=129)) == [("invalid-kernel.cpp-launch-bounds", "bounds")]
+
+
+def test_what_is_computed_from_unwritten_bytes_is_an_error_if_it_matters(run):
+    x, y = floats()[0], np.ones(64, np.float32)
+    assert ("uninitialized-read.in-thread", "reads") in found(outcome := run("unwritten", x, y))
+    assert outcome.traces[0].passed and np.array_equal(y, np.tile(x[:32] + 2, 2))
+    assert run("unwritten", x, y, fault=5).traces[0].passed and np.isnan(y).all()
+    for fault in range(1, 5):
+        assert found(run("unwritten", *floats(), fault=fault)) == [("uninitialized-read.read", "reads")], (
+            fault
+        )
 
 
 @pytest.mark.parametrize("settings", [{}, {"timing_only": True}, {"keeps_values": True}])

@@ -18,7 +18,10 @@ class Traits:
     handshake: bool = False  # it takes part in L0C's unit flags
     uncached: bool = False  # a scalar access that bypasses the cache
     polls: bool = False  # a load that is repeated until another core has written
-    handed_over: bool = False  # threads may have ordered it with a fence and a flag, so it is not checked
+    handed_over: bool = False  # threads made it after they had read a flag of an earlier block
+    unfenced: bool = False  # threads made it after their last fence, so no flag hands it over
+    on_flag: bool = False  # a thread's access to a flag, which an unfenced write may have raised
+    unchecked: bool = False  # a scattered access of threads with fences, of which there are too many
     replaceable: bool = False  # an atomic write that need not be remembered once a later one covers it
     keeps_reads: bool = False  # a read that does not look for earlier reads to stand in for
 

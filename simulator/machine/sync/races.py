@@ -68,7 +68,7 @@ class Races:
                 record.event, record.access, record.issued_at = event, operand.access, issued_at
                 record.held, record.traits = held, traits
                 continue
-            if traits.handed_over:
+            if traits.unchecked:
                 continue
             record, may_shortcut = (
                 Record(event, operand.access, footprint, issued_at, held, traits),
@@ -149,7 +149,9 @@ class Races:
                 pass
             elif atomic and old_atomic == atomic and old.access.writes and writes:
                 stands_in = same_lane or old.traits.replaceable
-            elif _take_turns(old, new.traits) or (old.traits.polls and not self._same_core(before, event)):
+            elif _take_turns(old, new.traits) or (
+                _pass_a_flag(old.traits, new.traits) and not self._same_core(before, event)
+            ):
                 stands_in = False
             elif shared := old.footprint.overlap(new.footprint):
                 self._report(old, new, shared, severity, history)
@@ -212,6 +214,11 @@ def _warn_of_cache(lanes: list[Lane], findings: Findings, variant: str, write: R
     findings.report(
         Diagnostic(f"race.{variant}", fields, other.access.location, (note,), None, "warning", events)
     )
+
+
+def _pass_a_flag(old: Traits, new: Traits) -> bool:
+    """Between cores, the first waits for a flag, or the second has read one that follows the first."""
+    return old.polls or (new.handed_over and (new.on_flag or not old.unfenced))
 
 
 def _take_turns(old: Record, traits: Traits) -> bool:

@@ -12,7 +12,7 @@ from simulator.frontends.ascendc.cpp.toolchain import is_learners
 # The compiler erases these once they have been read here.
 MARKS = (
     *("__global__", "__vector__", "__cube__", "__kfc_workspace__", "__simd_vf__"),
-    *("__mix__(...)", "KERNEL_TASK_TYPE_DEFAULT(...)"),
+    *("__mix__(...)", "KERNEL_TASK_TYPE_DEFAULT(...)", "__launch_bounds__(...)"),
     *QUALIFIERS,
 )
 LINE_MARK = re.compile(r'^# \d+ "(.*)".*$', re.MULTILINE)
@@ -33,6 +33,9 @@ _JOINS_BLOCKS = re.compile(
 )
 _SIMT_COMMAS = 3  # in the launch of a kernel that is all SIMT: blocks, threads, bytes of UB, stream
 _USES_THREADS = re.compile(r"\bthreadIdx\s*\.")
+_KERNEL_HEAD = re.compile(
+    r"\b__global__\b[^;{}]*?\bvoid\s+(?:__launch_bounds__\s*\((?:[^()]|\([^()]*\))*\)\s*|__\w+__\s+)*(\w+)\s*\("
+)
 
 Edit = tuple[int, int, str]  # The text replaces what lies between two positions.
 
@@ -57,6 +60,7 @@ def rewritten(text: str, chip: str, twin: str = "") -> str:
         lambda code: [
             *_launches(code),
             *_vector_functions(code),
+            *_launch_bounds(code),
             *_kernels(code, _LITERAL.sub(" ", own), chip),
         ],
     )
@@ -64,7 +68,7 @@ def rewritten(text: str, chip: str, twin: str = "") -> str:
 
 def edited(text: str, edits_of: Callable[[str], list[Edit]]) -> str:
     """Applies edits to kernels and launches. `edits_of` sees the code with its literals blanked."""
-    if not (first := re.search(r"__global__|__simd_vf__|<<<", text)):
+    if not (first := re.search(r"__global__|__simd_vf__|__launch_bounds__|<<<", text)):
         return text
     # Only the code from the first use on needs looking at, and most of the text is the standard library's.
     begin = text.rfind("\n\n", 0, max(first.start() - 4096, 0)) + 1
@@ -124,8 +128,19 @@ def _vector_functions(code: str) -> list[Edit]:
     return edits
 
 
+def _launch_bounds(code: str) -> list[Edit]:
+    edits = []
+    for found in re.finditer(r"\b__launch_bounds__\s*(\()[^;{}]*\{", code):
+        most = " ".join(code[found.end(1) : partner(code, found.start(1))].split())
+        line = f"__builtin_LINE() - {len(found[0].splitlines()) - 1}"
+        start = f" ::dojo::bound_threads({most}, ::dojo::Here(__builtin_FILE(), {line}));"
+        if "," not in _flat(most):  # The vendor documents only one argument.
+            edits.append((found.end(), found.end(), start))
+    return edits
+
+
 def kernels_of(code: str) -> Iterator[KernelText]:
-    for found in re.finditer(r"\b__global__\b[^;{}]*?\bvoid\s+(?:__\w+__\s+)*(\w+)\s*\(", code):
+    for found in _KERNEL_HEAD.finditer(code):
         close = partner(code, found.end() - 1)
         if brace := re.compile(r"\s*\{").match(code, close + 1):  # Otherwise it is only declared.
             qualifiers = code[max(code.rfind(each, 0, found.start()) for each in ";{}") + 1 : found.end()]

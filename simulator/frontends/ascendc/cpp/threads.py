@@ -4,6 +4,7 @@ They run on copies of the pages that they touch, and send a log of their accesse
 a message is believed: the machine checks each access, and only the machine changes memory.
 """
 
+import math
 import os
 from collections.abc import Callable, Mapping
 from enum import IntEnum
@@ -21,6 +22,8 @@ from simulator.machine.memory.regions import Region
 from simulator.machine.units.buffers import buffer_at
 from simulator.machine.units.threads.accesses import ENTRY, Accesses, Kind, Site
 from simulator.machine.units.threads.function import Threads
+from simulator.machine.units.threads.probes import Probe
+from simulator.trace.write_log import JUNK
 
 _Step = IntEnum("_Step", "DONE LOG FETCH DECLARE BARRIER IDLE_LANE NOWHERE", start=0)
 _Target = IntEnum("_Target", "GM UB ARRAY", start=0)
@@ -29,6 +32,7 @@ _GROUP_WORDS = 8
 _RUNS_THREADS, _QUIETLY = 2, 1  # in a turn; see `runtime/cores.cpp`
 _PAGE_BYTES = 64 << 10
 _MAX_ACCESSES = 50_000_000  # of one call
+_MORE_IN_A_PROBE = 4 << 20  # accesses beyond those of the first run
 _BARRIER_ACCESSES = 1000  # what a message counts as, so that an endless loop of barriers ends too
 
 
@@ -49,29 +53,47 @@ class Job:
         self.threads, self.core, self.launch = threads, threads.core, threads.core.launch
         self.channel, self.lines, self.indices = channel, lines, indices
         self._declared: dict[int, Region] = {}  # by slot
+        self._run: Threads | Probe = threads
 
     def run(self, number: int, next_batch: Callable[[], Message], limited: bool) -> None:
         self._require_room(0, self.threads.location, ())
-        self._start(number)
-        messages = 0
+        copies = self.launch.state[_Copies]
+        self._start(number, bool(self.launch.follower), JUNK)
+        work = self._serve(next_batch, _MAX_ACCESSES if limited else math.inf)
+        copies.events = self.launch.event_count + 1
+        for probe, mark in self.threads.probes():
+            self._run, copies.events = probe, None
+            self._start(number, True, probe.of_idle_lanes)
+            try:
+                self._serve(next_batch, work + _MORE_IN_A_PROBE)
+            except KernelError as error:
+                self.launch.budget.check_time(self.threads.location)
+                use = Note("cpp-derails-threads", {}, error.diagnostic.location or self.threads.location)
+                raise KernelError(self.launch.origins.explain(mark, use)) from None
+            probe.mark_differences(mark)
+
+    def _serve(self, next_batch: Callable[[], Message], limit: float) -> int:
+        """Returns what the run has counted against the limit."""
+        work = 0
         while (message := next_batch()).head[:8] != bytes(8):
             step, *words = memoryview(message.head).cast("q").tolist()
             require(0 < step < len(_Step), "its threads sent an unknown message")
             self._answer(_Step(step), words, self.channel.take(message.body_size))
             self.launch.budget.check_time(self.threads.location)
-            messages += step != _Step.FETCH
-            if limited and self.threads.accesses + messages * _BARRIER_ACCESSES > _MAX_ACCESSES:
+            work += (step != _Step.FETCH) * _BARRIER_ACCESSES + message.body_size // ENTRY.itemsize
+            if work > limit:
                 raise fault("limit-exceeded.cpp-threads", self.threads.location, limit=_MAX_ACCESSES)
-        self.launch.state[_Copies].events = self.launch.event_count + 1
+        return work
 
-    def _start(self, number: int) -> None:
+    def _start(self, number: int, quietly: bool, of_idle_lanes: int) -> None:
         """Copies of GM last from call to call, unless another instruction may have written there."""
         seen, regions = self.launch.state[_Copies].events, self.launch.arguments
         stale = [each for each, index in self.indices.items() if regions[index].memory.uses.is_written]
         if seen == self.launch.event_count:
             stale = []
-        quietly = _QUIETLY * bool(self.launch.follower)
-        self.channel.give_turn(number, _RUNS_THREADS, quietly, 0, -1 if seen is None else len(stale))
+        self.channel.give_turn(
+            number, _RUNS_THREADS, _QUIETLY * quietly, of_idle_lanes, -1 if seen is None else len(stale)
+        )
         if seen is not None and stale:
             self.channel.send(np.array(stale, np.int64).tobytes())
 
@@ -91,10 +113,8 @@ class Job:
         elif step == _Step.BARRIER:
             raise fault("deadlock.sync-threads", location, arrived=first, threads=self.threads.count)
         elif step == _Step.IDLE_LANE:
-            fields = {"thread": first, "lane": second}
-            self.launch.report(
-                Diagnostic("uninitialized-read.idle-lane", fields, location, severity="warning")
-            )
+            if self._run is self.threads:
+                self.threads.take_from_idle_lane(first, second, location)
         else:
             raise fault("out-of-bounds.thread-nowhere", location, thread=first)
 
@@ -110,11 +130,12 @@ class Job:
         require(page >= 0, "its threads asked for an impossible page")
         if target == _Target.GM:
             region = self._tensor(number)
-            whole = region.memory.data[region.start : region.stop + region.slack]
+            memory, start, stop = region.memory, region.start, region.stop + region.slack
         else:
-            whole = self.core.storage.memory("ub", self.launch.chip.spaces["ub"].capacity).data
-        data = whole[page * _PAGE_BYTES : (page + 1) * _PAGE_BYTES]
-        self.threads.event.snapshot_bytes += len(data)
+            memory = self.core.storage.memory("ub", self.launch.chip.spaces["ub"].capacity)
+            start, stop = 0, len(memory.data)
+        start = min(start + page * _PAGE_BYTES, stop)
+        data = self._run.shown(memory, start, min(start + _PAGE_BYTES, stop))
         self.channel.send(np.int64(len(data)).tobytes() + data.tobytes())
 
     def _array(self, place: int, name: str, size: int, location: Location) -> Region:
@@ -147,16 +168,20 @@ class Job:
         counts = words[_GROUP_WORDS - 1 :: _GROUP_WORDS]
         fits = not len(words) % _GROUP_WORDS and sum(counts) * ENTRY.itemsize == len(body)
         require(fits and all(count > 0 for count in counts), "its threads sent a broken log")
-        entries, groups = np.frombuffer(body, ENTRY), []
+        entries, groups, fences = np.frombuffer(body, ENTRY), [], np.zeros(0, ENTRY)
         for at in range(0, len(words), _GROUP_WORDS):
-            target, number, place, kind, size, hint, handed_over, count = words[at : at + _GROUP_WORDS]
+            target, number, place, kind, size, hint, is_volatile, count = words[at : at + _GROUP_WORDS]
             require(0 <= kind < len(Kind) and 0 <= hint < len(_TYPES), "its threads sent a broken log")
             dtype = _TYPES[hint] if hint and size_of(_TYPES[hint]) == size else f"u{8 * size}"
-            own, entries, location = entries[:count], entries[count:], self._location(place)
+            own, entries = entries[:count], entries[count:]
+            if kind == Kind.FENCE:
+                fences = own
+                continue
+            location = self._location(place)
             for region, part in self._regions(target, number, own, location):
-                site = Site(place, location, region, Kind(kind), size, dtype, bool(handed_over))
+                site = Site(place, location, region, Kind(kind), size, dtype, bool(is_volatile))
                 groups.append(Accesses(site, part, 0 if region.on_chip else region.start))
-        self.threads.take(sorted(groups, key=lambda group: group.moments[0]))
+        self._run.take(sorted(groups, key=lambda group: group.moments[0]), fences)
 
     def _regions(
         self, target: int, number: int, entries: np.ndarray, location: Location

@@ -96,10 +96,6 @@ _OWN: dict[str, Callable[..., Any]] = {
     # Raw pointers.
     "Load": lambda tensor: _get_value(tensor.changed(name="*pointer"), 0),
     "Store": lambda tensor, value: tensor.changed(name="*pointer").set_value(0, value),
-    "LoadOnChip": lambda position, address, dtype: _on_chip(position, address, dtype).get_value(0),
-    "StoreOnChip": lambda position, address, value: _on_chip(
-        position, address, value.element_type()
-    ).set_value(0, value),
     "DumpOnChip": lambda position, address, dtype, *rest: system.dump_tensor(
         _on_chip(position, address, dtype), *rest
     ),

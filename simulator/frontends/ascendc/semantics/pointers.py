@@ -14,9 +14,9 @@ _MAX_BURSTS, _MAX_LENGTH = 4095, 2**21 - 1
 
 
 def place_array(position: Any, size: Integer, name: str) -> Any:
-    """Returns the address. An array keeps it when its function runs again."""
+    """An array keeps its place when its function runs again."""
     unit = chip().spaces[space_of(position)].alignment
-    return kept_bytes(position, (index(size) + unit - 1) // unit * unit, name).get_phy_addr()
+    return kept_bytes(position, (index(size) + unit - 1) // unit * unit, name)
 
 
 def copy_bursts(

@@ -1,5 +1,6 @@
 """What the threads did between two barriers, and the checks on each single access."""
 
+from copy import copy
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ class Kind(IntEnum):
     STORE = 1
     ATOMIC = 2
     EXCHANGE = 3  # an atomic whose new value does not depend on the old one
+    FENCE = 4  # no access; its value says whether it reaches other blocks
 
 
 class Site(NamedTuple):
@@ -33,7 +35,8 @@ class Site(NamedTuple):
     kind: Kind
     size: int
     dtype: str
-    handed_over: bool  # a fence and a flag may order it, which the race check cannot follow
+    is_volatile: bool
+    handed_over: bool = False  # it follows the read of a flag that an earlier block has raised
 
     @property
     def writes(self) -> bool:
@@ -42,6 +45,10 @@ class Site(NamedTuple):
     @property
     def is_atomic(self) -> bool:
         return self.kind >= Kind.ATOMIC
+
+    @property
+    def reads_flag(self) -> bool:
+        return self.is_atomic or (self.is_volatile and not self.writes)
 
     def op(self, writes: bool) -> Op:
         return Op("store" if writes else "load", [], [], {}, [], self.location)
@@ -62,6 +69,13 @@ class Accesses:
         self.start, self.stop = int(self.starts.min()), int(self.starts.max()) + site.size
         require(self.start > -_FARTHEST and self.stop < _FARTHEST, "it sent an impossible address")
         self.is_aligned = not int(np.bitwise_or.reduce(self.starts)) % site.size
+
+    def part(self, picked: np.ndarray, site: Site) -> "Accesses":
+        part = copy(self)
+        part.site, part.starts = site, self.starts[picked]
+        part.threads, part.moments = self.threads[picked], self.moments[picked]
+        part.values = self.values[picked] if site.writes else self.values
+        return part
 
     def context(self, row: int) -> Context:
         return (("thread", int(self.threads[row])),)

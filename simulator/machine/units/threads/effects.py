@@ -1,7 +1,8 @@
 """Applies the threads' stores, and follows unwritten bytes as far as native code lets them be followed.
 
 A value is lost from sight in a C++ variable. So each read of unwritten bytes gives a warning. If the
-thread's next access stores the same bits, or an atomic builds on them, their mark goes along too.
+thread's next access stores the same bits, or an atomic builds on them, their mark goes along too. `probes`
+finds what else depends on them.
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from simulator.machine.launch import Launch
 from simulator.machine.memory.origins import per_byte, per_element
 from simulator.machine.units.threads.accesses import Accesses, Kind
 from simulator.machine.units.threads.cells import Cells
+from simulator.machine.units.threads.probes import Overwritten
 
 
 class Tainted(NamedTuple):
@@ -63,7 +65,7 @@ def _first_stores(cells: Cells) -> np.ndarray:
     return first
 
 
-def apply_stores(launch: Launch, cells: Cells, reads: Sequence[Tainted]) -> None:
+def apply_stores(launch: Launch, cells: Cells, reads: Sequence[Tainted], overwritten: Overwritten) -> None:
     """Each cell gets the value of its last store."""
     last = np.zeros(cells.count, np.uint32)
     stores = [(group, numbers) for group, numbers in cells if group.site.writes]
@@ -77,7 +79,9 @@ def apply_stores(launch: Launch, cells: Cells, reads: Sequence[Tainted]) -> None
         if marks is not None:
             taint = per_byte(cells.spread(group, marks)[live], cells.size)[:, None].view(np.uint8)
         data = group.values.view(f"u{cells.size}")[live, None].view(np.uint8)
-        group.site.runs(cells.addresses(group)[live], cells.size, True).write(data, taint, ())
+        runs = group.site.runs(cells.addresses(group)[live], cells.size, True)
+        overwritten.keep(group.site, runs)
+        runs.write(data, taint, ())
 
 
 def _marks(launch: Launch, group: Accesses, reads: Sequence[Tainted]) -> np.ndarray | None:

@@ -8,14 +8,16 @@ from simulator.diagnostics import Diagnostic
 from simulator.isa.footprint import footprint_of
 from simulator.machine.units.threads.accesses import Accesses, Kind
 from simulator.machine.units.threads.cells import Cells
+from simulator.machine.units.threads.handovers import WithinBlock
 from simulator.machine.units.vector.attempt import Attempt
 from simulator.machine.units.vector.conflicts import Conflicts
 from simulator.machine.units.vector.frames import Frame, Rows
 from simulator.machine.units.vector.touches import Stored, Touch
 
 
-def between_threads(run: Attempt, cells: Cells) -> Iterator[Diagnostic]:
-    groups = [group for group, _ in cells if not group.site.handed_over]
+def between_threads(run: Attempt, cells: Cells, order: WithinBlock | None) -> Iterator[Diagnostic]:
+    """`order` is None if no thread has raised a flag after a fence."""
+    groups = [group for group, _ in cells]
     if all(group.site.is_atomic for group in groups):
         return
     suspect = _shared(cells, groups)
@@ -25,7 +27,10 @@ def between_threads(run: Attempt, cells: Cells) -> Iterator[Diagnostic]:
     root.variable = ("thread", np.arange(root.size))
 
     def touches(group: Accesses, picked: np.ndarray, writes: bool) -> list[Touch]:
-        if not len(rows := cells.rows(group, picked)):
+        return touches_at(group, cells.rows(group, picked), writes)
+
+    def touches_at(group: Accesses, rows: np.ndarray, writes: bool) -> list[Touch]:
+        if not len(rows):
             return []
         site, starts = group.site, group.starts[rows]
         frame = Frame(len(rows), run.invariants, root, Rows(group.threads[rows]))
@@ -34,6 +39,20 @@ def between_threads(run: Attempt, cells: Cells) -> Iterator[Diagnostic]:
         touch.stored = Stored(group.values[rows], len(rows), f"u{8 * site.size}") if writes else None
         return [touch]
 
+    if order:
+        has_warned = False
+        for pair in order.unordered(cells, suspect):
+            sides = [(each.group, np.array([each.row])) for each in pair if each.group]
+            agree = (
+                all(g.site.writes for g, _ in sides) and len({g.values[at].item() for g, at in sides}) == 1
+            )
+            if not (agree and has_warned):
+                both = [touch for g, at in sides for touch in touches_at(g, at, g.site.writes)]
+                yield from Conflicts(run, both).diagnostics()
+            if not agree:
+                return
+            has_warned = True
+        return
     # Atomics never conflict with one another. So they count as reads first, which finds the plain stores.
     of = {group: touches(group, suspect[cells.of(group)], group.site.kind == Kind.STORE) for group in groups}
     if any(touch.writes for each in of.values() for touch in each):

@@ -25,7 +25,11 @@ void* place_array(int position, int64_t bytes, const char* name, Here here) {
         return shared ? shared : shared = place_array(position, dynamic_ub_bytes, name, here);
     }
     auto memory = static_cast<AscendC::TPosition>(position);
-    return window_of(memory, ask<int64_t>("PlaceArray", here, memory, bytes, Name{name}));
+    int32_t handle = make("PlaceArray", here, memory, bytes, Name{name});
+    int64_t start =
+        ask<int64_t>(".GetPhyAddr", here, AscendC::LocalTensor<uint8_t>::Of(memory, handle, bytes), 0);
+    return is_ub({position, 0}) ? window_of_buffer(handle, start, start + bytes, start)
+                                : window_of(memory, start);
 }
 
 }  // namespace dojo

@@ -68,7 +68,7 @@ void take_turns() {
     std::map<int64_t, Core> cores;
     while (receive(&turn, sizeof(turn)), turn.block >= 0) {
         if (turn.is_cube == kRunsThreads) {
-            run_threads(turn.block, turn.sub_block, turn.reply);
+            run_threads(turn.block, turn.sub_block, turn.vectors_per_block, turn.reply);
             continue;
         }
         int64_t number = turn.block * 3 + (turn.is_cube ? 2 : turn.sub_block);

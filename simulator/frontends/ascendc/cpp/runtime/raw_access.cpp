@@ -25,8 +25,11 @@ void transfer(uint8_t* address, bool writes, Here here) {
             record_scalar_access(address, sizeof(T), writes ? &bits : nullptr, here);
             if (writes) return;
         }
-        if (writes) return call("StoreOnChip", here, position, on_chip.address, Element{value});
-        value = ask<T>("LoadOnChip", here, position, on_chip.address, Type<T>());
+        InBuffer at = locate_in_ub(address);
+        auto element = at.buffer > 0 ? AscendC::LocalTensor<T>::Of(position, at.buffer, 0, at.offset)
+                                     : AscendC::LocalTensor<T>::Of(position, kAtAddress, 0, on_chip.address);
+        if (writes) return call("Store", here, element, Element{value});
+        value = ask<T>("Load", here, element);
     } else {
         AscendC::GlobalTensor<T> element;
         element.SetGlobalBuffer(reinterpret_cast<T*>(address));

@@ -54,10 +54,6 @@ struct OnChip {
 };
 OnChip locate_on_chip(const void* address);
 bool is_ub(OnChip place);
-struct InBuffer {
-    int64_t buffer, offset;  // A handle. With 0, the offset is from the start of UB, and -1 is not UB.
-};
-InBuffer locate_in_ub(const void* address);
 
 // calls.cpp
 int64_t site_number(const std::string& site);  // It tells the simulator of a new one.
@@ -79,9 +75,9 @@ void finish_raw_store();
 
 // thread_jobs.cpp, thread_scheduler.cpp and thread_log.cpp: SIMT
 extern struct ThreadState* running_thread;
-void run_threads(int64_t job, bool quietly, int64_t stale_allocations);
+void run_threads(int64_t job, bool quietly, uint8_t of_idle_lanes, int64_t stale_allocations);
 void forget_threads();
-enum class ThreadAccess { Load, Store, Atomic, Exchange };
+enum class ThreadAccess { Load, Store, Atomic, Exchange, Fence };
 enum Manner : unsigned { kVolatile = 1, kCopy = 2 };
 void thread_access(const void* address, size_t size, ThreadAccess kind, const void* code, unsigned manner);
 void* array_of_threads(int64_t bytes, const char* name, const void* code);

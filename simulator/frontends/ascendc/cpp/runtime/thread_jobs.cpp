@@ -62,7 +62,7 @@ void submit_threads(ThreadBody* body, Here here) {
     call("Threads", here, jobs.size() - 1, jobs.back()->count());
 }
 
-void run_threads(int64_t number, bool quietly, int64_t stale_allocations) {
+void run_threads(int64_t number, bool quietly, uint8_t of_idle_lanes, int64_t stale_allocations) {
     Job& job = *jobs.at(number);
     FILE* output = stdout;
     if (quietly) stdout = fopencookie(nullptr, "w", {});
@@ -70,7 +70,7 @@ void run_threads(int64_t number, bool quietly, int64_t stale_allocations) {
     block_idx = job.block_idx, g_coreType = AscendC::AIV;
     blockIdx = job.block, blockDim = job.threads, gridDim = job.grid;
     begin_log(job, stale_allocations);
-    run_all_threads(job);
+    run_all_threads(job, of_idle_lanes);
     end_log();
     core() = of_host;
     if (quietly) fclose(std::exchange(stdout, output));

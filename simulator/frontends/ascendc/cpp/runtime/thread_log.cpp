@@ -37,7 +37,7 @@ struct Entry {
 
 // The executions of one load or store in one buffer. Its `key` is sent as it is.
 struct Key {
-    int64_t target, number, place, kind, size, type, handed_over;
+    int64_t target, number, place, kind, size, type, is_volatile;
     bool operator<(const Key& other) const { return memcmp(this, &other, sizeof(Key)) < 0; }
 };
 struct Group {
@@ -63,7 +63,6 @@ struct State {
     std::set<uint8_t*> copies;                   // of pages of GM, which take memory until they are dropped
     uint8_t ub[kUbBytes];
     uint32_t logged = 0;
-    bool has_fenced = false;
 };
 State* state = nullptr;
 
@@ -177,12 +176,10 @@ __attribute__((noinline)) void log_access(uint8_t* address, size_t size, ThreadA
     if (route.code != code || address < route.low || address > route.high) find_route(route, address, code);
     Key& key = route.key;
     bool in_gm = key.target == kGm;
-    if (kind >= ThreadAccess::Atomic || (loads && manner & kVolatile))
-        thread.acquired |= in_gm ? kFromGm : kFromUb;
-    bool handed_over = state->has_fenced && thread.acquired & (in_gm ? kFromGm | kFromUb : kFromUb);
+    bool is_volatile = manner & kVolatile;
     int64_t piece = piece_of(address, size, manner & kCopy), offset = address - route.origin;
-    if (!route.group || key.kind != int64_t(kind) || key.size != piece || key.handed_over != handed_over) {
-        key.kind = int64_t(kind), key.size = piece, key.handed_over = handed_over;
+    if (!route.group || key.kind != int64_t(kind) || key.size != piece || key.is_volatile != is_volatile) {
+        key.kind = int64_t(kind), key.size = piece, key.is_volatile = is_volatile;
         route.group = &state->groups[key];
         route.group->rounds.resize(state->job->count());
     }
@@ -241,7 +238,7 @@ void* array_of_threads(int64_t bytes, const char* name, const void* code) {
 
 void begin_log(Job& job, int64_t stale_allocations) {
     if (!state) state = new State;
-    if (stale_allocations < 0) state->pages.clear(), state->has_fenced = false;
+    if (stale_allocations < 0) state->pages.clear();
     for (int64_t number; stale_allocations-- > 0; state->pages.erase(number))
         receive(&number, sizeof(number));
     state->pages.erase(-1), state->groups.clear(), state->routes.fill({}), state->slots.fill({});
@@ -281,7 +278,7 @@ void send_thread_log() {
     for (auto& [key, group] : state->groups) {
         if (group.entries.empty()) continue;
         head.insert(head.end(), {key.target, key.number, key.place, key.kind, key.size, key.type,
-                                 key.handed_over, int64_t(group.entries.size())});
+                                 key.is_volatile, int64_t(group.entries.size())});
         append_by_round(group, all);
         group.entries.clear();
         std::fill(group.rounds.begin(), group.rounds.end(), 0);
@@ -290,8 +287,12 @@ void send_thread_log() {
     send(Message::Batch, head.data(), head.size() * sizeof(int64_t), all.data(), all.size() * sizeof(Entry));
 }
 
-void fence_threads() {
-    if (running_thread) state->has_fenced = true;
+void fence_threads(bool reaches_other_blocks) {
+    if (!running_thread) return;
+    finish_thread_store();
+    if (state->logged >= kMostLogged) send_thread_log();
+    Group& fences = state->groups[{kUnused, 0, 0, int64_t(ThreadAccess::Fence), 0, 0, 0}];
+    fences.entries.push_back({0, reaches_other_blocks, ++state->logged, running_thread->number, 0});
 }
 
 uint64_t begin_atomic(const volatile void* address, size_t size, bool exchanges) {

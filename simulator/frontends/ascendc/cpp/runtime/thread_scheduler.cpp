@@ -1,10 +1,12 @@
 // Runs the threads of a SIMT function one at a time. A thread that must wait keeps a stack of its own.
 #undef _FORTIFY_SOURCE  // It forbids jumps between stacks.
 #include <setjmp.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #include <algorithm>
+#include <set>
 
 #include "dojo/call.h"
 #include "threads.h"
@@ -16,7 +18,7 @@ ThreadState* running_thread = nullptr;
 namespace {
 
 constexpr size_t kStackBytes = 256 << 10, kGuardBytes = 64 << 10, kMostFrames = 16;
-constexpr uint64_t kUndefined = ~uint64_t{0};
+constexpr size_t kSpoiledBytes = 1024;
 
 // `swapcontext` makes a system call each time, so it only starts a stack.
 struct Stack {
@@ -59,6 +61,8 @@ std::vector<Thread> threads;
 std::vector<Stack*> idle_stacks;
 jmp_buf scheduler;
 ThreadBody* body;
+uint64_t idle_bits;
+std::set<const void*> idle_shuffles;  // that this call has reported
 
 Thread& current() { return *static_cast<Thread*>(running_thread); }
 
@@ -68,10 +72,18 @@ __attribute__((noinline)) void pause(Stack& stack, Status status) {
     if (!_setjmp(stack.resume)) _longjmp(scheduler, 1);
 }
 
+// A variable with no initial value then holds NaN or -1, and not a zero that happens to work.
+__attribute__((noinline)) void spoil_stack() {
+    char below[kSpoiledBytes];
+    memset(below, 0xFF, sizeof(below));
+    asm volatile("" : : "r"(below) : "memory");
+}
+
 void serve_threads() {
     Stack& stack = *current().stack;
     stack.base = __builtin_frame_address(0);
     for (;;) {
+        spoil_stack();
         body->run();
         idle_stacks.push_back(&stack);
         pause(stack, Status::Done);
@@ -142,13 +154,12 @@ bool exchange_within(Thread* warp, int lanes) {
     }
     if (!first) return false;
     exchange.active = exchange.votes = 0;
-    uint8_t acquired = 0;
     for (int lane = 0; lane < lanes; ++lane) {
         Thread& each = warp[lane];
         if (each.status != Status::AtExchange) continue;
         if (each.point == first->point) {
             exchange.active |= 1U << lane, exchange.votes |= uint32_t{each.offered != 0} << lane;
-            exchange.values[lane] = each.offered, acquired |= each.acquired;
+            exchange.values[lane] = each.offered;
         } else if (first->went_back && !each.went_back) {
             // Which go first depends on whether the later point lies inside the loop, and that is not known.
             stop_at("unsupported.cpp-parted-warp", "", each.point.innermost());
@@ -156,7 +167,7 @@ bool exchange_within(Thread* warp, int lanes) {
     }
     if (first->combine) exchange.combined = combined(0, warpSize, first->combine);
     for (int lane = 0; lane < lanes; ++lane) {
-        if (exchange.active >> lane & 1) warp[lane].status = Status::Ready, warp[lane].acquired = acquired;
+        if (exchange.active >> lane & 1) warp[lane].status = Status::Ready;
     }
     return true;
 }
@@ -180,26 +191,26 @@ bool pass_barrier() {
     auto first = std::find_if(threads.begin(), threads.end(), waits);
     if (first == threads.end()) return send_thread_log(), false;
     size_t arrived = 0;
-    uint8_t acquired = 0;
-    for (Thread& each : threads)
-        arrived += waits(each) && each.point == first->point, acquired |= each.acquired;
+    for (Thread& each : threads) arrived += waits(each) && each.point == first->point;
     if (arrived < threads.size()) {
         tell(Step::Barrier, place_of_code(first->point.innermost()).line, arrived, 0);
         return false;
     }
     send_thread_log();
-    for (Thread& each : threads) each.status = Status::Ready, each.acquired = acquired;
+    for (Thread& each : threads) each.status = Status::Ready;
     return true;
 }
 
 }  // namespace
 
-void run_all_threads(Job& job) {
+void run_all_threads(Job& job, uint8_t of_idle_lanes) {
+    memset(&idle_bits, of_idle_lanes, sizeof(idle_bits));
+    idle_shuffles.clear();
     body = job.body.get();
     threads.resize(job.count());
     for (uint32_t number = 0, x = job.threads.x, y = job.threads.y; number < threads.size(); ++number) {
         Thread& thread = threads[number];
-        static_cast<ThreadState&>(thread) = {uint16_t(number), 0, false, 0};
+        static_cast<ThreadState&>(thread) = {uint16_t(number), false, 0};
         thread.status = Status::Ready, thread.stack = nullptr, thread.point.depth = 0;
         thread.index = dim3(number % x, number / x % y, number / x / y);
     }
@@ -209,6 +220,12 @@ void run_all_threads(Job& job) {
             has_more |= run_warp(&threads[first], std::min<size_t>(warpSize, threads.size() - first));
         has_more = has_more || pass_barrier();
     }
+}
+
+void bound_threads(int64_t most, Here here) {
+    if (!running_thread || int64_t(threads.size()) <= most) return;
+    std::string text = std::to_string(threads.size()) + " > " + std::to_string(most);
+    stop("invalid-kernel.cpp-launch-bounds", text.c_str(), here);
 }
 
 void let_other_threads_run() { pause(*current().stack, Status::Ready); }
@@ -248,9 +265,9 @@ uint64_t shuffle(uint64_t bits, Shuffle how, int64_t lanes, int32_t width) {
     if (how == Shuffle::Xor) source = own ^ uint32_t(lanes);
     if (source >= start + width) source = own;
     if (exchange.active >> source & 1) return exchange.values[source];
-    static const void* reported = nullptr;
-    if (code != reported) tell(Step::IdleLane, place_of_code(reported = code).line, current().number, source);
-    return kUndefined;
+    if (idle_shuffles.insert(code).second)
+        tell(Step::IdleLane, place_of_code(code).line, current().number, source);
+    return idle_bits;
 }
 
 }  // namespace dojo

@@ -27,14 +27,12 @@ struct Job {
 };
 
 // thread_scheduler.cpp
-enum Acquired : uint8_t { kFromGm = 1, kFromUb = 2 };
 struct ThreadState {
     uint16_t number;
-    uint8_t acquired;  // where it, or a thread that it has met since, may have read a flag
     bool has_just_loaded;
     int32_t accesses;
 };
-void run_all_threads(Job& job);
+void run_all_threads(Job& job, uint8_t of_idle_lanes);  // A shuffle from an idle lane gives these bytes.
 void let_other_threads_run();
 
 // thread_log.cpp

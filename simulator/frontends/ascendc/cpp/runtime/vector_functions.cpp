@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "dojo/registers/recording.h"
+#include "dojo/tensors.h"
 #include "folding.h"
 #include "runtime.h"
 
@@ -21,7 +22,7 @@ constexpr int64_t kUnknown = -1;
 struct Key {
     const char *name, *type, *other_type, *file;
     int32_t modes[3], line;
-    const void* registers[kMostRegisters];
+    uint64_t registers[kMostRegisters];
     int64_t buffer;  // a handle, or 0
     bool operator==(const Key& other) const { return !memcmp(this, &other, sizeof(Key)); }
 };
@@ -29,7 +30,7 @@ struct Key {
 struct Hash {
     size_t operator()(const Key& key) const {
         size_t hash = size_t(key.name) + key.line * 977 + key.buffer;
-        for (const void* each : key.registers) hash = hash * 31 + size_t(each);
+        for (uint64_t each : key.registers) hash = hash * 31 + each;
         return hash;
     }
 };
@@ -63,7 +64,7 @@ struct Recording {
     Folding folding;
     std::unordered_map<Key, int32_t, Hash> numbers;
     std::vector<Shape> shapes;
-    std::unordered_map<const void*, int32_t> names;
+    std::unordered_map<uint64_t, int32_t> names;
     std::vector<Register> registers;
     std::map<const void*, Tail> tails;
     std::map<int64_t, Range> stored;  // by buffer
@@ -78,6 +79,13 @@ Recording& recording(const char* name, Here here) {
     return *core().recording;
 }
 
+// Addresses leave their top 16 bits free.
+uint64_t identity_of(const void* object) {
+    Declared line;
+    memcpy(&line, object, sizeof(line));
+    return uint64_t(object) | uint64_t{line} << 48;
+}
+
 int32_t shape_of(Recording& into, const Key& key, uint32_t traits) {
     auto [found, is_new] = into.numbers.try_emplace(key, into.shapes.size());
     if (!is_new) return found->second;
@@ -85,7 +93,7 @@ int32_t shape_of(Recording& into, const Key& key, uint32_t traits) {
     for (int32_t mode : key.modes) description += ',' + std::to_string(mode);
     Shape shape{
         site_number(fields(Here(key.file, key.line), key.name, description + ']')), key.buffer, traits, {}};
-    for (const void* each : key.registers) {
+    for (uint64_t each : key.registers) {
         if (each) shape.registers.push_back(into.names.try_emplace(each, into.names.size()).first->second);
     }
     into.registers.resize(into.names.size());
@@ -211,7 +219,7 @@ void record(Here here, const Form& form, std::initializer_list<const void*> regi
                here.line,
                {},
                0};
-    std::copy(registers.begin(), registers.end(), key.registers);
+    std::transform(registers.begin(), registers.end(), key.registers, identity_of);
     Folding& folding = into.folding;
     size_t first_word = folding.words.size();
     if (form.traits & kAddress) {
@@ -248,7 +256,7 @@ void record_scalar_access(const void* address, size_t size, const int64_t* store
 }
 
 void require_allowed_in_vector_function(const char* name, Here here) {
-    for (const char* allowed : {".GetPhyAddr", "LoadOnChip", "Load", "Wait"}) {
+    for (const char* allowed : {".GetPhyAddr", "Load", "Wait"}) {
         if (!strcmp(name, allowed)) return;
     }
     stop("unsupported.cpp-in-vf", name + (name[0] == '.'), here);

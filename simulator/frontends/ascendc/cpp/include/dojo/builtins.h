@@ -37,6 +37,7 @@
 #define __cc__
 #define __global__
 #define __simd_vf__
+#define __launch_bounds__(...)
 #define __vector__
 #define __cube__
 #define __mix__(cubes, vectors)

@@ -10,6 +10,10 @@ uint8_t* window_of(AscendC::TPosition position, int64_t address);
 constexpr int32_t kAtAddress = -1;
 // The same for UB, by a pointer that remembers its buffer. So a register load knows when it has left that.
 uint8_t* window_of_buffer(int32_t handle, int64_t start, int64_t stop, int64_t address);
+struct InBuffer {
+    int64_t buffer, offset;  // A handle. With 0, the offset is from the start of UB, and -1 is not UB.
+};
+InBuffer locate_in_ub(const void* address);
 // Returns the number of the position that a pointer reaches. A larger one means that it is not on the chip.
 uint64_t position_of(const void* pointer);
 }  // namespace dojo

@@ -14,7 +14,7 @@
 namespace dojo {
 
 void sync_threads();
-void fence_threads();
+void fence_threads(bool reaches_other_blocks);
 int32_t lane_of_thread();
 // No other thread runs between these two.
 uint64_t begin_atomic(const volatile void* address, size_t size, bool exchanges);
@@ -57,8 +57,8 @@ T smaller(T a, T b) {
 }  // namespace dojo
 
 DOJO_IN_THREAD void asc_syncthreads() { dojo::sync_threads(); }
-DOJO_IN_THREAD void asc_threadfence() { dojo::fence_threads(); }
-DOJO_IN_THREAD void asc_threadfence_block() { dojo::fence_threads(); }
+DOJO_IN_THREAD void asc_threadfence() { dojo::fence_threads(true); }
+DOJO_IN_THREAD void asc_threadfence_block() { dojo::fence_threads(false); }
 
 #define DOJO_ATOMIC(name, exchanges, result)                                                   \
     template <class T, class V = dojo::Pointee<T>>                                             \

@@ -7,9 +7,9 @@
 
 #define __simt_vf__
 #define __simt_callee__
-#define __launch_bounds__(...)
 #define __maxnreg__(registers)
-#define LAUNCH_BOUND(threads)
+// `__launch_bounds__` is left for the build, which starts each such function with `dojo::bound_threads`.
+#define LAUNCH_BOUND(threads) __launch_bounds__(threads)
 
 struct dim3 {
     uint32_t x, y, z;
@@ -33,6 +33,7 @@ void* lend_pointer(const void* pointer, int type);
 void submit_threads(ThreadBody* body, Here here);
 void make_whole_kernel(dim3 grid, int64_t ub_bytes);  // between the first two
 void require_thread(DOJO_HERE);
+void bound_threads(int64_t most, Here here);
 Here place_of_caller();
 
 // The hooks see only the size of an access, so a pointer's type says how to show its elements.

@@ -33,6 +33,8 @@ AscendC::LocalTensor<ElementOf<T>> in(const Memory& memory, T* pointer, Here her
         AscendC::LocalTensor<uint8_t> whole(memory.position, 0, memory.bytes, here);
         return whole[number].template ReinterpretCast<ElementOf<T>>();
     }
+    if (InBuffer at = locate_in_ub((const void*)pointer); at.buffer > 0 && memory.position == kUb.position)
+        return AscendC::LocalTensor<ElementOf<T>>::Of(memory.position, at.buffer, 0, at.offset);
     uint64_t position = position_of((const void*)pointer);
     if (position > uint64_t(TPosition::C2PIPE2GM) || memory_of(TPosition(position)) != memory.position)
         stop("invalid-kernel.cpp-pointer-memory", memory.name, here);

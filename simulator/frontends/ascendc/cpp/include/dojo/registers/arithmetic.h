@@ -22,6 +22,7 @@ constexpr bool is_exact(const Mode* mode) {
 // The register that an operation writes. For MERGING it is a spare one, whose lanes then go to `dst`.
 template <bool merging, class U>
 struct Target {
+    Declared line;
     U& dst;
     const void* mask;
     Here here;
@@ -46,7 +47,7 @@ namespace AscendC::Reg {
 #define DOJO_MODE auto mode = MaskMergeMode::ZEROING
 #define DOJO_TYPE class = DefaultType
 #define DOJO_IS_REGISTER(U) class U, class = typename U::ActualT
-#define DOJO_TARGET dojo::Target<dojo::merges(mode), U>{dst, &mask, here}.address()
+#define DOJO_TARGET dojo::Target<dojo::merges(mode), U>{0, dst, &mask, here}.address()
 #define DOJO_FORM(meaning) {meaning, dojo::kLaneType<U>, "", dojo::kMasked, {dojo::is_exact(mode)}}
 
 #define DOJO_UNARY(Name, meaning)                                             \

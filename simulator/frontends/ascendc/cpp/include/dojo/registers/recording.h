@@ -28,7 +28,11 @@ struct Form {
 };
 constexpr int32_t kAnywhere = 1 << 20;
 
-// A register is known by its address. Those that are written come first.
+// A register is known by its address, and by the line that declares it, with which its object starts. The
+// address alone would not do, since the locals of two functions share the stack.
+using Declared = uint16_t;
+
+// The registers that are written come first.
 void record(Here here, const Form& form, std::initializer_list<const void*> registers, int64_t number = 0,
             const void* address = nullptr);
 
@@ -38,7 +42,7 @@ void end_unaligned_store(const void* tail, Here here);
 
 // The register AR, and what Squeeze leaves for it, as registers of the recording.
 struct Squeezed {
-    char kept, stored;
+    Declared kept, stored;
 };
 const Squeezed& squeezed(Here here);
 void clear_squeezed();

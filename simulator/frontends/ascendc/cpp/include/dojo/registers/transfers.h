@@ -43,6 +43,15 @@ void transfer_mask(Here here, bool stores, AscendC::Reg::MaskDist dist, const vo
            address);
 }
 
+// A barrier joins two single streams of which one stores, or two whole units. One side is the vector unit.
+constexpr bool has_barrier(AscendC::Reg::MemType before, AscendC::Reg::MemType after) {
+    using Stream = AscendC::Reg::MemType;
+    auto either = [&](Stream stream) { return before == stream || after == stream; };
+    if (before >= Stream::VEC_ALL || after >= Stream::VEC_ALL)
+        return before >= Stream::VEC_ALL && after >= Stream::VEC_ALL && either(Stream::VEC_ALL);
+    return either(Stream::VEC_STORE) || (either(Stream::VEC_LOAD) && either(Stream::SCALAR_STORE));
+}
+
 }  // namespace dojo
 
 namespace AscendC::Reg {
@@ -56,6 +65,8 @@ AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1 = 0, ui
 
 template <MemType before, MemType after>
 void LocalMemBar(DOJO_HERE) {
+    if constexpr (!dojo::has_barrier(before, after))
+        dojo::stop("invalid-kernel.cpp-barrier-streams", "", here);
     dojo::record(here, {"LocalMemBar", "", "", 0, {int(before), int(after)}}, {});
 }
 

@@ -52,30 +52,32 @@ struct RegTrait {
 inline constexpr RegTrait RegTraitNumOne = {1}, RegTraitNumTwo = {2};
 struct DefaultType {};
 
-// The simulator holds a register's value. The object here only gives it an address.
+// The simulator holds a register's value. The object here only names it.
 template <class T, const RegTrait& regTrait = RegTraitNumOne>
 struct RegTensor {
     using ActualT = T;
     static constexpr RegTrait trait = regTrait;
     static constexpr int REG_NUM = regTrait.REG_NUM;
 
-    RegTensor(DOJO_HERE) {
+    RegTensor(DOJO_HERE) : line_(here.line) {
         if constexpr (REG_NUM != 1) dojo::lacks("RegTraitNumTwo", here);
     }
-    RegTensor(const RegTensor& other, DOJO_HERE) { dojo::record(here, {"Assign"}, {this, &other}); }
+    RegTensor(const RegTensor& other, DOJO_HERE) : line_(here.line) {
+        dojo::record(here, {"Assign"}, {this, &other});
+    }
     RegTensor& operator=(const RegTensor& other) {
         dojo::record(dojo::Here(nullptr, 0), {"Assign"}, {this, &other});
         return *this;
     }
 
   private:
-    char address_;
+    dojo::Declared line_;
 };
 
 struct MaskReg {
-    MaskReg() {}
-    MaskReg(const MaskReg& other) { *this = other; }
-    MaskReg(dojo::Here here, const dojo::Form& form, int64_t number) {
+    MaskReg(DOJO_HERE) : line_(here.line) {}
+    MaskReg(const MaskReg& other, DOJO_HERE) : line_(here.line) { *this = other; }
+    MaskReg(dojo::Here here, const dojo::Form& form, int64_t number) : line_(here.line) {
         dojo::record(here, form, {this}, number);
     }
     MaskReg& operator=(const MaskReg& other) {
@@ -84,7 +86,7 @@ struct MaskReg {
     }
 
   private:
-    char address_;
+    dojo::Declared line_;
 };
 
 struct UnalignReg {

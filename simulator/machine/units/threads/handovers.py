@@ -1,0 +1,176 @@
+"""Follows data that a thread hands over: it writes the data, calls a fence, and then raises a flag.
+
+Any write after the fence may raise a flag, but only an atomic or a `volatile` load can read one. Exchanges
+are not logged, so a flag hands over what its writer's whole warp has fenced, to its reader's whole warp.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from simulator.machine.units.threads.accesses import Accesses, Site
+from simulator.machine.units.threads.cells import Cells
+
+_WARP = 32
+_NEVER = 1 << 32  # later than any moment
+
+
+class Access(NamedTuple):
+    moment: int
+    thread: int
+    group: Accesses | None  # None for a fence
+    row: int = 0
+
+
+class _Role(NamedTuple):
+    writes: bool
+    reads_flag: bool
+    raises_flag: bool
+
+    def conflicts_with(self, other: "_Role") -> bool:
+        are_flags = (self.reads_flag or self.raises_flag) and (other.reads_flag or other.raises_flag)
+        return (self.writes or other.writes) and not (are_flags and (self.reads_flag or other.reads_flag))
+
+
+def _first_moments(count: int, owners: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    first = np.full(count, _NEVER)
+    np.minimum.at(first, owners, moments)
+    return first
+
+
+class WithinBlock:
+    """Orders the accesses between two barriers, with a vector clock for each warp."""
+
+    def __init__(self, groups: Sequence[Accesses], fences: np.ndarray, threads: int) -> None:
+        self._groups, self._fences, self._threads = groups, fences, threads
+        self._fenced = _first_moments(threads, fences["thread"], fences["moment"])
+
+    @property
+    def raises_flags(self) -> bool:
+        has_reader = any(group.site.reads_flag for group in self._groups)
+        return has_reader and any(self._raises(group).any() for group in self._groups)
+
+    def _raises(self, group: Accesses) -> np.ndarray:
+        return (group.moments > self._fenced[group.threads]) & group.site.writes
+
+    def _in_order(self, cells: Cells, suspect: np.ndarray) -> list[Access]:
+        """Returns the fences, the accesses to flags, and those to suspect cells."""
+        found = [Access(m, t, None) for m, t in self._fences[["moment", "thread"]].tolist()]
+        watched = {group: cells.rows(group, suspect[numbers]) for group, numbers in cells}
+        flags = np.intersect1d(
+            np.concatenate([group.starts for group in self._groups if group.site.reads_flag]),
+            np.concatenate([group.starts[self._raises(group)] for group in self._groups]),
+        )
+        for group in self._groups:
+            picked = np.isin(group.starts, flags)  # Those of another memory only cost time.
+            picked[watched.get(group, [])] = True
+            rows = np.flatnonzero(picked)
+            columns = (each.tolist() for each in (group.moments[rows], group.threads[rows], rows))
+            found += [Access(m, t, group, row) for m, t, row in zip(*columns, strict=True)]
+        return sorted(found, key=lambda access: access.moment)
+
+    def unordered(self, cells: Cells, suspect: np.ndarray) -> Iterator[tuple[Access, Access]]:
+        """Yields the pairs in suspect cells that conflict, the earlier access first."""
+        nothing, numbers = np.zeros(self._threads, np.uint32), dict(iter(cells))
+        warps = -(-self._threads // _WARP)
+        # Each clock has a moment for each thread. They are shared, and so never changed in place.
+        known, fenced = [nothing] * warps, [nothing] * warps
+        raised: dict[tuple[str, int], np.ndarray] = {}
+        last: dict[int, dict[_Role, dict[int, Access]]] = {}  # by cell, role and thread
+        polled: dict[tuple[int, int], int] = {}  # when each warp last read each cell as a flag
+        for access in self._in_order(cells, suspect):
+            (moment, thread, group, row), warp = access, access.thread // _WARP
+            if group is None:
+                fenced[warp] = np.maximum(fenced[warp], known[warp])
+                fenced[warp][thread] = moment
+                continue
+            site, flag = group.site, (group.site.region.memory.name, int(group.starts[row]))
+            role = _Role(site.writes, site.reads_flag, site.writes and moment > int(self._fenced[thread]))
+            if role.reads_flag and flag in raised:
+                known[warp] = np.maximum(known[warp], raised[flag])
+            if role.raises_flag:
+                raised[flag] = np.maximum(raised[flag], fenced[warp]) if flag in raised else fenced[warp]
+            own = numbers[group].reshape(len(group.starts), -1)[row] if group in numbers else ()
+            for cell in (int(each) for each in own if suspect[each]):
+                if role.reads_flag:
+                    polled[warp, cell] = moment
+                for earlier, others in last.setdefault(cell, {}).items():
+                    seen = polled.get((warp, cell), 0) * earlier.raises_flag
+                    for other in others.values() if role.conflicts_with(earlier) else ():
+                        if other.thread != thread and max(seen, known[warp][other.thread]) < other.moment:
+                            yield other, access
+                if role == _Role(writes=True, reads_flag=False, raises_flag=False):
+                    last[cell].clear()
+                last[cell].setdefault(role, {})[thread] = access
+
+
+class RaisedFlags(dict[str, set[int]]):
+    """The addresses of the flags that a launch's finished calls have raised, by memory."""
+
+
+class BetweenBlocks:
+    """Says which accesses of one call follow another block's flag, and which no fence follows."""
+
+    def __init__(self, earlier: RaisedFlags, threads: int) -> None:
+        self._earlier, self._raised, self._read = earlier, RaisedFlags(), RaisedFlags()
+        # Since which moment each warp has read a flag, and each thread has called a fence.
+        self._acquired, self._fenced = np.full(-(-threads // _WARP), _NEVER), np.full(threads, _NEVER)
+        self._seen: set[Site] = set()
+        self._published: set[Site] = set()
+        self._on_flags: set[Site] = set()
+
+    def split(self, groups: Sequence[Accesses], fences: np.ndarray) -> list[Accesses]:
+        """Takes all that lies between two barriers. Gives the accesses after a flag sites of their own."""
+        far = fences[fences["value"] != 0]
+        np.minimum.at(self._fenced, far["thread"], far["moment"])
+        for group in groups:
+            if not group.site.region.on_chip:
+                self._note_flags(group)
+        parts = [part for group in groups for part in self._parts(group)]
+        for part in parts:
+            read = self._read.get(part.site.region.memory.name)
+            if part.site.handed_over and read and read.issuperset(map(int, part.starts)):
+                self._on_flags.add(part.site)
+        if len(far):
+            last = np.zeros(len(self._acquired), np.int64)
+            np.maximum.at(last, fences["thread"] // _WARP, fences["moment"])
+            self._published |= self._seen
+            self._published |= {p.site for p in parts if (p.moments < last[p.threads // _WARP]).any()}
+        self._seen |= {part.site for part in parts}
+        for moments in (self._acquired, self._fenced):  # A barrier passes these on to every thread.
+            moments[:] = 0 if moments.min() < _NEVER else _NEVER
+        return parts
+
+    def _note_flags(self, group: Accesses) -> None:
+        memory, warps = group.site.region.memory.name, group.threads // _WARP
+        if group.site.reads_flag and (flags := self._earlier.get(memory)):
+            rows = np.array([start in flags for start in group.starts.tolist()])
+            np.minimum.at(self._acquired, warps[rows], group.moments[rows])
+            self._read.setdefault(memory, set()).update(group.starts[rows].tolist())
+        if group.site.writes and self._fenced.min() < _NEVER:
+            raised = group.starts[group.moments > self._fenced[group.threads]]
+            self._raised.setdefault(memory, set()).update(raised.tolist())
+
+    def _parts(self, group: Accesses) -> list[Accesses]:
+        if group.site.region.on_chip or self._acquired.min() == _NEVER:
+            return [group]
+        after = group.moments >= self._acquired[group.threads // _WARP]
+        sides = (~after, group.site), (after, group.site._replace(handed_over=True))
+        return [group.part(picked, site) for picked, site in sides if picked.any()]
+
+    @property
+    def takes_part(self) -> bool:
+        return bool(min(self._acquired.min(), self._fenced.min()) < _NEVER)
+
+    def is_on_flag(self, site: Site) -> bool:
+        """Says whether it reads flags, or touches only those that this call has read."""
+        return site.reads_flag or site in self._on_flags
+
+    def is_unfenced(self, site: Site) -> bool:
+        """A call that has no part in a handover may have its data published by a later call."""
+        return self.takes_part and not site.reads_flag and site not in self._published
+
+    def finish(self) -> None:
+        for memory, flags in self._raised.items():
+            self._earlier.setdefault(memory, set()).update(flags)
