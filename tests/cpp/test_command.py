@@ -72,6 +72,8 @@ def test_an_executable_runs_by_itself_and_keeps_its_status(grade, program, tmp_p
         "run", "run.sh", files={"run.sh": b"\xef\xbb\xbfunset NPU_DOJO_SOCKET\r\nout/demo.py.bin\r\n"}
     )
     assert (alone.returncode, alone.stdout) == (0, OUTPUT) and "No fault found" in alone.stderr
+    saved = grade("run", "run.sh", files={"run.sh": "out/demo.py.bin > run.log"})
+    assert (saved.stdout, (tmp_path / "run.log").read_text(encoding="utf-8")) == ("", OUTPUT)
 
 
 def test_every_way_to_go_wrong_has_a_message_and_its_line(grade, program):

@@ -86,12 +86,16 @@ class _Program:
             options = options._replace(keep_values=current().keeps_values)
             timing = current().timing_only
             trace = launcher.launch(request, options._replace(timing_only=timing, non_finite=not timing))
-        sys.stdout.write("".join(f"{line.text.rstrip()}\n" for line in trace.printed))
-        sys.stdout.flush()
+        printed = "".join(f"{line.text.rstrip()}\n" for line in trace.printed)
+        if not trace.passed:
+            print(printed, end="", flush=True)
         self.has_invalid_outputs = trace.timing_only
         current().launched(trace)
-        if trace.passed:
-            self.channel.give_turn(-1, False, 0, 0, round((trace.cycles or 0) / CHIPS[trace.chip].clock_ghz))
+        if trace.passed:  # The program prints the lines itself, since a script may have redirected it.
+            data, nanoseconds = os.fsencode(printed), round((trace.cycles or 0) / CHIPS[trace.chip].clock_ghz)
+            self.channel.give_turn(-1, False, len(data), 0, nanoseconds)
+            if data:
+                self.channel.send(data)
         return trace.passed
 
 

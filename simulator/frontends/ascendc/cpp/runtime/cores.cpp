@@ -84,6 +84,9 @@ void take_turns() {
     }
     for (auto& [number, core] : cores) munmap(core.stack, kStackBytes);
     elapsed_microseconds += turn.reply / 1000.0;
+    std::string printed(turn.sub_block, 0);  // The last turn gives the size of what the kernel has printed.
+    receive(printed.data(), printed.size());
+    fwrite(printed.data(), 1, printed.size(), stdout);
 }
 
 }  // namespace
