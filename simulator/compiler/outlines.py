@@ -23,7 +23,7 @@ _PREDICTABLE = frozenset(
     {"copy", "fill", "mmad", "simd", "barrier", "set_flag", "wait_flag", "expect_inside"}
     | {"lock", "unlock", "lock_buffers", "unlock_buffers"}
 )
-_VARYING_IN_SIMD = frozenset({*FACTS, "vgather"})
+_VARYING_IN_SIMD = frozenset({*FACTS, "vgather", "vstore_scattered"})
 _MOST_TURNS = 500  # of about 10,000 scalar ops each
 _MOST_TILES = 1 << 16
 

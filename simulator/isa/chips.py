@@ -32,6 +32,15 @@ class GlobalMemory(NamedTuple):
     transfer_cycles: int  # the least that a transfer costs
 
 
+class Banks(NamedTuple):
+    """UB's blocks go to the groups of banks in turn."""
+
+    groups: int
+    # If set, each such part of UB has one bank of every group, and all operands of an instruction compete.
+    section_bytes: int = 0
+    subbank_bytes: int = 0  # the unit of gathers, scatters and threads
+
+
 class Chip(NamedTuple):
     name: str
     title: str
@@ -56,6 +65,7 @@ class Chip(NamedTuple):
     gm: GlobalMemory
     launch_cycles: int
     dispatch_cycles: int  # per block; blocks are handed out one after another
+    banks: Banks
     l0a_layout: str = "zN"
     # An mmad onto at least this many waits for earlier ones, whatever the rule.
     ordered_mmad_fractals: int = 0
@@ -149,6 +159,7 @@ ASCEND_950 = Chip(
     gm=GlobalMemory(970, 3030, miss_per_cycle=32, line_bytes=128, transfer_cycles=39),
     launch_cycles=1980,
     dispatch_cycles=24,
+    banks=Banks(8, subbank_bytes=8),
 )
 
 # A route with no layouts takes only strided instructions.
@@ -202,6 +213,7 @@ ATLAS_A2 = Chip(
     gm=GlobalMemory(810, 2700, miss_per_cycle=32, line_bytes=128, transfer_cycles=21),
     launch_cycles=1980,
     dispatch_cycles=24,
+    banks=Banks(16, section_bytes=64 * KIB),
     l0a_layout="zZ",
     ordered_mmad_fractals=10,
     saturates=None,

@@ -141,6 +141,8 @@ class Pipe:
         if cost.operations:
             usage.operations += cost.operations
             usage.least_cycles += cost.least_cycles
+        if cost.conflicts:
+            event.conflicts = cost.conflicts
         if cost.l2_bytes:
             usage.l2_bytes += cost.l2_bytes
         if cost.hbm_bytes:

@@ -12,6 +12,7 @@ import numpy as np
 from simulator.diagnostics import Context, Diagnostic, Location
 from simulator.isa.footprint import Footprint
 from simulator.isa.instructions import Instruction
+from simulator.trace.conflicts import Conflict
 from simulator.trace.usage import BlockTime, Usage
 from simulator.trace.write_log import WriteLog
 
@@ -75,6 +76,7 @@ class Event:
     threads: int = 0  # those of a SIMT function that stored something
     requests: int = 0  # that its threads sent to GM, as estimated
     snapshot_bytes: int = 0  # of memory, that were shown to threads in native code
+    conflicts: tuple[Conflict, ...] = ()  # in the banks of UB; their cycles are a part of its time
 
     def precedes(self, other: "Event") -> bool:
         """Says whether synchronisation makes this event finish before the other starts."""

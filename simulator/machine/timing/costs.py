@@ -10,6 +10,7 @@ from simulator.isa.chips import Chip, Route
 from simulator.isa.footprint import Footprint
 from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, round_up
 from simulator.machine.memory.operands import Accessor
+from simulator.trace.conflicts import Conflict
 
 ISSUE_CYCLES = 2
 _LOADS = frozenset({"vload", "vgather", "mask_load", "load"})
@@ -31,6 +32,7 @@ class Cost:
     l2_bytes: int = 0
     operations: int = 0
     least_cycles: float = 0
+    conflicts: tuple[Conflict, ...] = ()
 
 
 def transfer(chip: Chip, route: Route, size: int, targets: int, in_gm: Accessor | None) -> tuple[Cost, Cost]:
@@ -60,8 +62,8 @@ def is_vector_arithmetic(name: str) -> bool:
     return name[0] == "v" and name not in _NO_ARITHMETIC
 
 
-def simd(chip: Chip, executed: Mapping[str, int], operations: int) -> Cost:
-    """`executed` counts each op. Loads, stores and arithmetic overlap one another."""
+def simd(chip: Chip, executed: Mapping[str, int], operations: int, bank_turns: int = 0) -> Cost:
+    """`executed` counts each op. Loads, stores and arithmetic overlap. `bank_turns` hold up the first two."""
     loads = stores = arithmetic = work = 0
     for name, count in executed.items():
         cycles = count * chip.vector_cycles.get(name, 1)
@@ -72,7 +74,8 @@ def simd(chip: Chip, executed: Mapping[str, int], operations: int) -> Cost:
         elif is_vector_arithmetic(name):
             arithmetic, work = arithmetic + cycles, work + count
     fills = chip.vector_latency * (1 + executed.get("mem_bar", 0))
-    return Cost(fills + max(loads, stores, arithmetic), work, 1, operations=operations, least_cycles=work)
+    cycles = fills + max(max(loads, stores) + bank_turns, arithmetic)
+    return Cost(cycles, work, 1, operations=operations, least_cycles=work)
 
 
 class Requests:

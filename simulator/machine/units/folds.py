@@ -17,6 +17,7 @@ from simulator.machine.pipes import Pipe
 from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_lanes
 from simulator.machine.units.results import Content, Results
 from simulator.machine.units.settings import rounded, saturation_of, warn_of_overflow
+from simulator.trace.conflicts import Conflict
 from simulator.trace.events import Event
 
 _NEUTRAL = {"add": -0.0, "max": -np.inf, "min": np.inf}
@@ -30,6 +31,7 @@ class _Plan(NamedTuple):
     lanes: Lanes
     shape: tuple[int, int]  # of a table with a row for each result
     cells: tuple[np.ndarray, np.ndarray]  # where each element of the source goes in it
+    conflicts: tuple[Conflict, ...]
 
 
 class Fold(VectorWork):
@@ -78,9 +80,9 @@ class Fold(VectorWork):
         repeat, within = np.divmod(used, max(1, lanes.width // span))
         slots = np.arange(parts) + (repeat * stride + within * parts)[:, None]
         target = self.listed(core, view, dst, slots.ravel() * size_of(view.dtype), True, self.alignment)
-        return _Plan(
-            source, target, self._scratch(core, scratch, lanes), lanes, (len(used), span), (rows, places)
-        )
+        conflicts = self.conflicts(core, lanes, [(self.attrs["src"], src, False)])
+        between = self._scratch(core, scratch, lanes)
+        return _Plan(source, target, between, lanes, (len(used), span), (rows, places), conflicts)
 
     def _scratch(self, core: Core, at: Place, lanes: Lanes) -> Operand | None:
         """A first round leaves each repeat's sum, or its value and index. An index needs more rounds."""
@@ -94,7 +96,7 @@ class Fold(VectorWork):
         return self.dense(core, self.dst._replace(name=self.attrs["scratch"]), at, total, writes=True)
 
     def compute(self, core: Core, event: Event, job: tuple[_Plan, bool, int | None]) -> None:
-        (source, target, scratch, lanes, shape, cells), _, saturate = job
+        (source, target, scratch, lanes, shape, cells, _), _, saturate = job
         dtype, function = self.dst.dtype, self.attrs["function"]
         raw, taint = read_lanes(source)
         table = np.full(shape, _NEUTRAL[function], STORAGE[dtype])
@@ -125,8 +127,9 @@ class Fold(VectorWork):
         write_lanes(target, np.hstack([results[part] for part in self.parts]).ravel(), taint, event)
 
     def record(self, core: Core, pipe: Pipe, event: Event, job: tuple[_Plan, bool, int | None]) -> None:
-        (source, target, scratch, lanes, _, _), follows, _ = job
-        self.finish(pipe, event, (source, scratch, target) if scratch else (source, target), lanes, follows)
+        (source, target, scratch, lanes, _, _, conflicts), follows, _ = job
+        operands = (source, scratch, target) if scratch else (source, target)
+        self.finish(pipe, event, operands, lanes, follows, conflicts)
 
     def _fold(self, table: np.ndarray, saturate: int | None) -> dict[str, np.ndarray]:
         """Returns a column of each kind of result, with one for each row."""

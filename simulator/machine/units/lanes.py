@@ -18,7 +18,9 @@ from simulator.machine.memory.operands import Operand, Taint
 from simulator.machine.memory.origins import per_byte, per_element
 from simulator.machine.memory.strided import Listed, Spread, aligned_start, lattice_of, steps_for
 from simulator.machine.pipes import Pipe
+from simulator.machine.timing import banks
 from simulator.machine.timing.costs import Cost
+from simulator.trace.conflicts import Conflict, Pattern
 from simulator.trace.events import Event
 
 _ALL = (1 << 64) - 1
@@ -126,17 +128,52 @@ class VectorWork(Work):
         blocks, within = np.divmod(chosen * size, BLOCK_BYTES)
         return self.listed(core, view, at, (repeats * repeat + blocks * block) * BLOCK_BYTES + within, writes)
 
+    def conflicts(
+        self, core: Core, lanes: Lanes, operands: Sequence[tuple[View, Place, bool]]
+    ) -> tuple[Conflict, ...]:
+        """Takes what `operand` does, for each operand."""
+        used = lanes.bits.bit_length()
+        if lanes.bits + 1 == 1 << used:
+            used = min(used, lanes.count)
+        walks = [
+            banks.Walk(
+                view.name,
+                writes,
+                core.region(at[0], view, self).start + at[1],
+                ceil_div(used * size_of(view.dtype), BLOCK_BYTES),
+                *at[2:],
+            )
+            for view, at, writes in operands
+        ]
+        return banks.of_repeats(self.chip.banks, self.location, walks, lanes.repeats, self.cycles)
+
+    def listed_conflicts(self, kind: str, operand: Listed, at_once: int) -> tuple[Conflict, ...]:
+        """For "blocks" or "lanes" at any addresses. One access takes `at_once` elements."""
+        addresses = operand.index * operand.size
+        pattern, accesses = Pattern(operand.view.name, operand.writes, addresses), np.arange(len(addresses))
+        found = banks.of_accesses(self.chip.banks, kind, self.location, pattern, accesses // at_once)
+        return (found,) if found else ()
+
     def charge(self, core: Core, operands: Sequence[Operand]) -> None:
         for operand in operands:
             if isinstance(operand, Spread) and operand.lattice.steps:
                 core.launch.budget.charge(operand.lattice.steps, self.location)
 
     def finish(
-        self, pipe: Pipe, event: Event, operands: Sequence[Operand], lanes: Lanes, follows: bool
+        self,
+        pipe: Pipe,
+        event: Event,
+        operands: Sequence[Operand],
+        lanes: Lanes,
+        follows: bool,
+        conflicts: tuple[Conflict, ...] = (),
     ) -> None:
         if follows:
             pipe.follow_itself()
         cost = Cost(self.chip.vector_latency + lanes.repeats * self.cycles, lanes.repeats, 1)
         cost.operations = elements = lanes.count or lanes.repeats * lanes.width
         cost.least_cycles = elements / lanes.width
+        cost.conflicts = conflicts
+        for conflict in conflicts:
+            cost.cycles += conflict.cycles
         pipe.work(event, operands, cost)

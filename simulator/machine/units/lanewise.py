@@ -25,6 +25,7 @@ from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_l
 from simulator.machine.units.results import Results
 from simulator.machine.units.scalar import operand_value
 from simulator.machine.units.settings import rounded, saturation_of, warn_of_overflow
+from simulator.trace.conflicts import Conflict
 from simulator.trace.events import Event
 
 _WHOLE = slice(None)
@@ -82,6 +83,7 @@ class _Plan(NamedTuple):
     bit_numbers: np.ndarray | None  # for a selection: which bit each lane looks at
     by_repeat: bool  # each repeat must see what the one before it wrote
     findings: list[Diagnostic]
+    conflicts: tuple[Conflict, ...]
 
 
 class _Job(NamedTuple):
@@ -155,6 +157,8 @@ class Lanewise(VectorWork):
         places = {"a": (attrs["first"], first), "b": (attrs["second"], second), "d": (self.dst, dst)}
         used = [role for role in self.roles if role in places and role != attrs["scalar"]]
         sources = {role: self.operand(core, lanes, *places[role]) for role in used}
+        walked = [(*places[role], False) for role in used] + [(self.dst, dst, True)] * (not self.compares)
+        conflicts = self.conflicts(core, lanes, walked)
         as_bytes = self.dst._replace(dtype="u8")
         if "m" in self.roles:  # a bit for each lane, from a repeat's own bytes or always from the first's
             repeats, chosen = lanes.chosen()
@@ -164,7 +168,7 @@ class Lanewise(VectorWork):
                 core, as_bytes._replace(name=attrs["bits"]), bits, int(bit_numbers.max()) // 8 + 1
             )
         if self.dst.name == CMP_MASK:
-            return _Plan(lanes, sources, None, tuple(sources.values()), None, False, [])
+            return _Plan(lanes, sources, None, tuple(sources.values()), None, False, [], conflicts)
         target: Operand
         if self.compares:
             target = self.dense(core, as_bytes, dst, ceil_div(lanes.repeats * lanes.width, 8), writes=True)
@@ -185,7 +189,7 @@ class Lanewise(VectorWork):
         ]
         repeats_matter = lanes.repeats > 1 and self.function != "gather"
         by_repeat = repeats_matter and isinstance(target, Listed) and _feeds_itself(target, read)
-        return _Plan(lanes, sources, target, (*read, target), bit_numbers, by_repeat, findings)
+        return _Plan(lanes, sources, target, (*read, target), bit_numbers, by_repeat, findings, conflicts)
 
     def compute(self, core: Core, event: Event, job: _Job) -> None:
         plan, target = job.plan, job.plan.target
@@ -201,14 +205,14 @@ class Lanewise(VectorWork):
             write_lanes(target, *self._compute(core, event, job, _WHOLE), event)
 
     def record(self, core: Core, pipe: Pipe, event: Event, job: _Job) -> None:
-        self.finish(pipe, event, job.plan.operands, job.plan.lanes, job.follows)
+        self.finish(pipe, event, job.plan.operands, job.plan.lanes, job.follows, job.plan.conflicts)
 
     def can_postpone(self, core: Core, job: _Job) -> bool:
         return self.function != "gather"
 
     def execute(self, core: Core, pipe: Pipe, event: Event, job: _Job) -> None:
         plan, value, first, follows, _ = job
-        target, operands = plan.target, plan.operands
+        target, operands, conflicts = plan.target, plan.operands, plan.conflicts
         if self.function == "gather" and target is not None:
             table, values, taint = self._gather(core, plan.sources["b"], first, value)
             if plan.lanes.repeats > 1 and (
@@ -217,9 +221,10 @@ class Lanewise(VectorWork):
                 core.launch.report(found, event.context)
             write_lanes(target, values, taint, event)
             operands = (*operands[:-1], table, target)
+            conflicts += self.listed_conflicts("lanes", table, plan.lanes.bits.bit_count())
         else:
             self.compute(core, event, job)
-        self.finish(pipe, event, operands, plan.lanes, follows)
+        self.finish(pipe, event, operands, plan.lanes, follows, conflicts)
 
     def _read(self, core: Core, plan: _Plan, role: str, value: Any, part: slice) -> tuple[np.ndarray, Taint]:
         if role in plan.sources:
@@ -310,9 +315,7 @@ class Lanewise(VectorWork):
         operands = list(map(decode, raws, (self.dtype, self.dtype, dtype)))
         return follower.computed(step, values, dtype, taint, None if self.function in BITWISE else operands)
 
-    def _gather(
-        self, core: Core, listing: Operand, at: Place, base: Any
-    ) -> tuple[Operand, np.ndarray, Taint]:
+    def _gather(self, core: Core, listing: Operand, at: Place, base: Any) -> tuple[Listed, np.ndarray, Taint]:
         view, size = self.attrs["first"], dtypes.size_of(self.dtype)
         offsets, taint = read_lanes(listing)
         base = base % (1 << 32) if isinstance(base, int) else 0

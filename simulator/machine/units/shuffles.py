@@ -1,5 +1,7 @@
 """Vector instructions that pick elements or whole blocks out of UB, and change no bit of them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from simulator.diagnostics import Context
@@ -16,6 +18,7 @@ from simulator.machine.pipes import Pipe
 from simulator.machine.units import overlaps
 from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_lanes
 from simulator.machine.units.results import Results
+from simulator.trace.conflicts import Conflict
 from simulator.trace.events import Event
 
 _SIDE = 16  # blocks in one repeat of a transposition
@@ -35,9 +38,17 @@ class _Shuffle(VectorWork):
         if repeats > 0:
             self.submit(core, context, self.label, (repeats, *operands))
 
-    def done(self, core: Core, pipe: Pipe, event: Event, operands: list[Operand], repeats: int) -> None:
+    def done(
+        self,
+        core: Core,
+        pipe: Pipe,
+        event: Event,
+        operands: Sequence[Operand],
+        repeats: int,
+        *conflicts: Conflict,
+    ) -> None:
         follows = bool(core.settings.get("vector_barriers"))
-        self.finish(pipe, event, operands, Lanes(self.width, repeats, 0, 0), follows)
+        self.finish(pipe, event, operands, Lanes(self.width, repeats, 0, 0), follows, conflicts)
 
 
 class Compact(_Shuffle):
@@ -89,7 +100,9 @@ class GatherBlocks(_Shuffle):
         values, taint = read_lanes(source)
         doubt = None if doubt is None else doubt.repeat(len(self.in_block))
         write_lanes(target, values, worst(taint, doubt), event)
-        self.done(core, pipe, event, [listing, source, target], repeats)
+        conflicts = self.listed_conflicts("blocks", source, self.width)
+        conflicts += self.conflicts(core, lanes, [(self.dst, dst, True)])
+        self.done(core, pipe, event, [listing, source, target], repeats, *conflicts)
 
 
 class Scatter(_Shuffle):
@@ -111,7 +124,8 @@ class Scatter(_Shuffle):
             core.launch.report(overlaps.with_itself(target), event.context)
         values, taint = read_lanes(source)
         write_lanes(target, values, worst(taint, doubt), event)
-        self.done(core, pipe, event, [listing, source, target], ceil_div(count, self.width))
+        conflicts = self.listed_conflicts("lanes", target, self.width)
+        self.done(core, pipe, event, [listing, source, target], ceil_div(count, self.width), *conflicts)
 
 
 class TransposeBlocks(_Shuffle):
@@ -133,16 +147,19 @@ class TransposeBlocks(_Shuffle):
             write_lanes(
                 target, values[:, rows].ravel(), taints[:, rows].ravel() if taints.any() else None, event
             )
-        self.done(core, pipe, event, [operand for _, operand in sources + targets], 2 * repeats)
+        operands = [operand for _, operand in sources + targets]
+        half = _SIDE // 2 * shape[2]  # A repeat takes its blocks in two accesses.
+        conflicts = [found for each in operands for found in self.listed_conflicts("blocks", each, half)]
+        self.done(core, pipe, event, operands, 2 * repeats, *conflicts)
 
     def _side(
         self, core: Core, view: View, blocks: list[Place], repeats: int, stride: int, half: int, writes: bool
-    ) -> list[tuple[list[int], Operand]]:
+    ) -> list[tuple[list[int], Listed]]:
         """Returns an operand for each buffer, with the blocks that lie in it."""
         # With one repeat, the access starts one stride after the address, as the vendor documents.
         steps = (np.arange(repeats) + (repeats == 1)) * stride * BLOCK_BYTES
         within = self.in_block[:_SIDE] + (_SIDE if half and self.size == 1 else 0)
-        found: list[tuple[list[int], Operand]] = []
+        found: list[tuple[list[int], Listed]] = []
         for buffer in dict.fromkeys(at[0] for at in blocks):
             rows, region = (
                 [row for row, at in enumerate(blocks) if at[0] == buffer],

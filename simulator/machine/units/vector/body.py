@@ -45,6 +45,11 @@ class Body:
         self._names = {id(block): Counter(op.name for op in block.ops) for block in blocks}
         self._elements = {id(block): sum(map(self._elements_of, block.ops)) for block in blocks}
         self.batchings = {id(op): self._batching(op) for op in self.ops if op.name == "for"}
+        self.spread_ops = {  # Only these can meet themselves in a bank.
+            id(op)
+            for op in self.ops
+            if op.name in ("vgather", "vstore_scattered") or op.attrs.get("pattern") == "strided"
+        }
 
     def executed(self, rows_run: dict[int, int]) -> dict[str, int]:
         """Counts the executions of each kind of op, from those of each block."""

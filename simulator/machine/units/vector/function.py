@@ -22,6 +22,7 @@ from simulator.machine.pipes import Pipe
 from simulator.machine.timing import costs
 from simulator.machine.units import printing
 from simulator.machine.units.scalar import Junk
+from simulator.machine.units.vector import pricing
 from simulator.machine.units.vector.attempt import Learned, UsedBeyondTile
 from simulator.machine.units.vector.body import Body
 from simulator.machine.units.vector.conflicts import OutOfOrder
@@ -184,11 +185,11 @@ class VectorFunction(Work):
         for op, numbers in attempt.prints:
             types = [body.types[value] for value in op.args]
             printing.show(attempt.core, Instruction(op.name, op.attrs, op.location, types), numbers)
-        touched, executed = log.touched(), body.executed(attempt.rows_run)
-        operations = body.operations_run(attempt.rows_run)
+        touched = log.touched()
         if self.name == "simd":
-            cost = costs.simd(self.chip, executed, operations)
+            cost = pricing.simd_cost(attempt)
         else:
+            executed, operations = body.executed(attempt.rows_run), body.operations_run(attempt.rows_run)
             requests = costs.Requests(self.chip)
             for touch in log.touches:
                 if not touch.region.on_chip:
