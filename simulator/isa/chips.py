@@ -41,6 +41,65 @@ class Banks(NamedTuple):
     subbank_bytes: int = 0  # the unit of gathers, scatters and threads
 
 
+class ThreadRates(NamedTuple):
+    """The costs of SIMT threads, in cycles. A request is a warp's access to one line of GM."""
+
+    op: float  # of a warp
+    turn: float  # of UB's banks
+    miss: float  # a load's request that goes to L2
+    first_miss: float  # one that goes on to HBM
+    hit: float  # one that the data cache serves
+    store: float
+    op_latency: float
+    near_latency: float  # of UB and of the data cache
+    load_latency: float
+    store_latency: float
+    barrier: float
+    exposed: float  # the part of its other work that the busiest unit does not hide
+    call: int
+    setup: int  # once, in a launch whose scalar code starts threads
+    restart: int  # between two blocks on one core, in a kernel that is all SIMT
+    atomic: int  # on one line of GM, for each thread
+    merged_atomic: int  # likewise for a warp, if it takes 32 bits and its result is not used
+    atomic_trip: int  # what a core adds to each of its own
+    cache_bytes: tuple[int, int]  # the least and the most; it gets what the kernel leaves of UB
+    ops: Mapping[str, int]  # what counts as more than one op
+
+
+# The source of each rate, and which are fitted, is in docs/cycles.md.
+THREADS = ThreadRates(
+    op=0.25,
+    turn=2,
+    miss=2.4,
+    first_miss=3.6,
+    hit=0.8,
+    store=3,
+    op_latency=2,
+    near_latency=8,
+    load_latency=500,
+    store_latency=280,
+    barrier=30,
+    exposed=0.5,
+    call=150,
+    setup=4400,
+    restart=1250,
+    atomic=287,
+    merged_atomic=70,
+    atomic_trip=60,
+    cache_bytes=(32 * KIB, 128 * KIB),
+    ops={
+        "div_by_constant": 3,
+        "div": 32,
+        "div64": 96,
+        **dict.fromkeys(("shuffle", "vote"), 4),
+        **dict.fromkeys(("fdiv", "sqrt", "exp", "exp2", "log", "log2", "log10"), 10),
+        **dict.fromkeys(("reduce", "fmod", "remainder", "pow", "cbrt", "expm1", "log1p"), 40),
+        **dict.fromkeys(("erf", "erfc", "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2"), 40),
+        **dict.fromkeys(("sin", "cos", "tan"), 950),
+    },
+)
+
+
 class Chip(NamedTuple):
     name: str
     title: str
@@ -59,8 +118,6 @@ class Chip(NamedTuple):
     mmad_latency: int
     vector_latency: int
     vector_cycles: Mapping[str, int]  # per register, where it is not 1
-    simt_lanes: int
-    simt_request_cycles: float  # per line of GM
     scalar_access_cycles: Mapping[str, int]
     gm: GlobalMemory
     launch_cycles: int
@@ -153,8 +210,6 @@ ASCEND_950 = Chip(
         **{f"v{name}{kind}": 4 for name in ("exp", "log", "sqrt", "div") for kind in ("", "_exact")},
         **{"vlog2": 5, "vlog10": 5, "vreduce": 4, "vreduce_groups": 4, "vgather": 8, "vstore_scattered": 8},
     },
-    simt_lanes=32,
-    simt_request_cycles=2.6,
     scalar_access_cycles={"ub": 10, "gm": 100},
     gm=GlobalMemory(970, 3030, miss_per_cycle=32, line_bytes=128, transfer_cycles=39),
     launch_cycles=1980,
@@ -207,8 +262,6 @@ ATLAS_A2 = Chip(
     mmad_latency=60,
     vector_latency=30,
     vector_cycles={"vexp": 2, "vlog": 2, "vsqrt": 2, "vdiv": 2, "vreduce": 4, "vgather": 8},
-    simt_lanes=0,
-    simt_request_cycles=0,
     scalar_access_cycles={"ub": 10, "gm": 100},
     gm=GlobalMemory(810, 2700, miss_per_cycle=32, line_bytes=128, transfer_cycles=21),
     launch_cycles=1980,

@@ -168,7 +168,9 @@ def _run_blocks(
         cores: list[Core] = []
         for block in range(first, min(first + together, launch.blocks)):
             at_once = min(slots, launch.blocks - block // slots * slots)
-            start = free_at[block % slots] + chip.dispatch_cycles * at_once * (block >= slots)
+            # Later blocks are handed out while the earlier ones run.
+            handed_out = max(block // slots * slots + at_once - slots, 0) * chip.dispatch_cycles
+            start = max(free_at[block % slots], handed_out)
             share = Share(chip.gm, launch.blocks, at_once)
             spare = spares.pop() if spares else {}
             neighbours = {role: Core(launch, block, role, start, share, spare.get(role)) for role in roles}

@@ -2,12 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import ceil
-
-import numpy as np
 
 from simulator.isa.chips import Chip, Route
-from simulator.isa.footprint import Footprint
 from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, round_up
 from simulator.machine.memory.operands import Accessor
 from simulator.trace.conflicts import Conflict
@@ -16,7 +12,6 @@ ISSUE_CYCLES = 2
 _LOADS = frozenset({"vload", "vgather", "mask_load", "load"})
 _STORES = frozenset({"vstore", "vstore_scattered", "mask_store", "store"})
 _NO_ARITHMETIC = _LOADS | _STORES | {"vkeep", "vsplat"}  # masking and splatting are parts of other ops
-_SAMPLED_THREADS = 1024
 
 
 @dataclass(slots=True)
@@ -76,38 +71,3 @@ def simd(chip: Chip, executed: Mapping[str, int], operations: int, bank_turns: i
     fills = chip.vector_latency * (1 + executed.get("mem_bar", 0))
     cycles = fills + max(max(loads, stores) + bank_turns, arithmetic)
     return Cost(cycles, work, 1, operations=operations, least_cycles=work)
-
-
-class Requests:
-    """Counts a SIMT function's requests to GM. Threads side by side share one where they share a line."""
-
-    def __init__(self, chip: Chip) -> None:
-        self._chip = chip
-        self.ops: set[int] = set()
-        self.count = self.distinct = 0.0
-        self.hbm_bytes = self.l2_bytes = 0
-
-    def add(self, op: int, starts: np.ndarray, footprint: Footprint) -> None:
-        """Takes the threads' addresses for one access. `op` identifies the load or store that made it."""
-        lines = starts[:_SAMPLED_THREADS] // self._chip.gm.line_bytes
-        changes = np.diff(lines, prepend=-1) != 0
-        changes[:: self._chip.simt_lanes] = True
-        count = np.count_nonzero(changes) / len(lines) * len(starts)
-        self.ops.add(op)
-        self.count += count
-        if footprint.count:  # Scattered lines are taken to be in L2.
-            self.distinct += count
-            self.hbm_bytes += footprint.size()
-        else:
-            self.l2_bytes += footprint.moved_bytes()
-
-
-def simt(chip: Chip, work: int, requests: Requests, operations: int) -> Cost:
-    """`work` counts the ops of all threads. Arithmetic overlaps memory."""
-    waits = len(requests.ops) * chip.routes["gm", "ub"].latency
-    cycles = ceil(max(work / chip.simt_lanes, requests.count * chip.simt_request_cycles))
-    cost = Cost(chip.vector_latency + waits + cycles, work, chip.simt_lanes)
-    cost.gm_bytes = round(requests.distinct * chip.gm.line_bytes)
-    cost.hbm_bytes, cost.l2_bytes = requests.hbm_bytes, requests.l2_bytes
-    cost.operations, cost.least_cycles = operations, operations / chip.simt_lanes
-    return cost

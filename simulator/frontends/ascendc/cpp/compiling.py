@@ -10,9 +10,10 @@ from simulator.errors import KernelError, fault
 from simulator.frontends.ascendc.cpp import core_kinds, device_overloads
 from simulator.frontends.ascendc.cpp.compile_errors import diagnostic_of
 from simulator.frontends.ascendc.cpp.lines import MARKER
-from simulator.frontends.ascendc.cpp.rewrite import MARKS, rewritten
+from simulator.frontends.ascendc.cpp.metering import USES_THREADS, metered
+from simulator.frontends.ascendc.cpp.rewrite import MARKS, learners_part, rewritten
 from simulator.frontends.ascendc.cpp.toolchain import INCLUDE, cache_path, cached, compiler, is_zig, run_tool
-from simulator.isa.chips import ASCEND_950, ATLAS_A2
+from simulator.isa.chips import ASCEND_950, ATLAS_A2, THREADS
 
 # The chip, and the macros that tell a source which it is.
 _TARGETS = {
@@ -39,6 +40,8 @@ CODE = (
     *("-mllvm", "-tsan-instrument-atomics=0", "-mllvm", "-tsan-distinguish-volatile"),
     *(f"-D{mark}=" for mark in MARKS),
 )
+_TO_LLVM = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+_FROM_LLVM = ("-c", "-Xclang", "-fsanitize=thread")
 
 
 class Precompiled(NamedTuple):
@@ -79,7 +82,14 @@ def _compiled(source: Path, settings: Settings, dependencies: Sequence[str]) -> 
     def compile_to(target: Path, code: str, twin: str = "") -> None:
         plain = target.with_suffix(".cpp")
         plain.write_bytes(os.fsencode(rewritten(code, chip, twin)))
-        checked([*compiler(), *LANGUAGE, *CODE, _DELAYED, *options, "-c", plain, "-o", target])
+        command = [*compiler(), *LANGUAGE, *CODE, _DELAYED]
+        if chip != ASCEND_950.name or not USES_THREADS.search(learners_part(code)):
+            checked([*command, *options, "-c", plain, "-o", target])
+            return
+        steps = target.with_suffix(".ll")
+        checked([*command, *options, *_TO_LLVM, plain, "-o", steps])
+        steps.write_bytes(os.fsencode(metered(os.fsdecode(steps.read_bytes()))))
+        checked([*command, *_FROM_LLVM, steps, "-o", target])
 
     if not core_kinds.depends_on_kind(text):
         path = cache_path(".o", text, chip, *settings.more, *options, own_code())
@@ -135,7 +145,7 @@ def checked(command: Sequence[object]) -> bytes:
 @cache
 def own_code() -> bytes:
     """Returns what decides an object file, besides its source."""
-    return b"".join(
+    return repr(THREADS.ops).encode() + b"".join(
         Path(__file__).with_stem(name).read_bytes()
-        for name in ("compiling", "precompiling", "rewrite", "arrays", "core_kinds")
+        for name in ("compiling", "precompiling", "rewrite", "arrays", "core_kinds", "metering")
     )

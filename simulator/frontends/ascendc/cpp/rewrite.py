@@ -48,10 +48,14 @@ class KernelText(NamedTuple):
     stop: int
 
 
+def learners_part(text: str) -> str:
+    files = LINE_MARK.split(text)  # the text before the first mark, then each file's name and a piece
+    return "".join(piece for file, piece in zip(files[1::2], files[2::2], strict=True) if is_learners(file))
+
+
 def rewritten(text: str, chip: str, twin: str = "") -> str:
     """`twin` is the same source as the other kind of core sees it, if that differs."""
-    files = LINE_MARK.split(text + twin)  # the text before the first mark, then each file's name and a piece
-    own = "".join(piece for file, piece in zip(files[1::2], files[2::2], strict=True) if is_learners(file))
+    own = learners_part(text + twin)
     if "aicore]" in own or "[aicore" in own:
         text = _PLACES.sub("", text)
     text = with_arrays_on_chip(text, own)

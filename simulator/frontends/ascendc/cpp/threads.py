@@ -28,7 +28,8 @@ from simulator.trace.write_log import JUNK
 _Step = IntEnum("_Step", "DONE LOG FETCH DECLARE BARRIER IDLE_LANE NOWHERE", start=0)
 _Target = IntEnum("_Target", "GM UB ARRAY", start=0)
 _TYPES = ("", "f32", "f16", "bf16", "i8", "i16", "i32", "i64")  # as in `include/dojo/threads.h`
-_GROUP_WORDS = 8
+_HEAD_WORDS, _GROUP_WORDS = 3, 9
+_MOST_OPS = 1 << 48
 _RUNS_THREADS, _QUIETLY = 2, 1  # in a turn; see `runtime/cores.cpp`
 _PAGE_BYTES = 64 << 10
 _MAX_ACCESSES = 50_000_000  # of one call
@@ -165,14 +166,18 @@ class Job:
         return address
 
     def _take(self, words: list[int], body: bytes) -> None:
+        require(len(words) >= _HEAD_WORDS, "its threads sent a broken log")
+        (ops, longest_ops, dynamic_ub), words = words[:_HEAD_WORDS], words[_HEAD_WORDS:]
+        require(0 <= longest_ops <= ops < _MOST_OPS, "its threads sent a broken log")
         counts = words[_GROUP_WORDS - 1 :: _GROUP_WORDS]
         fits = not len(words) % _GROUP_WORDS and sum(counts) * ENTRY.itemsize == len(body)
         require(fits and all(count > 0 for count in counts), "its threads sent a broken log")
         entries, groups, fences = np.frombuffer(body, ENTRY), [], np.zeros(0, ENTRY)
         for at in range(0, len(words), _GROUP_WORDS):
-            target, number, place, kind, size, hint, is_volatile, count = words[at : at + _GROUP_WORDS]
-            require(0 <= kind < len(Kind) and 0 <= hint < len(_TYPES), "its threads sent a broken log")
-            dtype = _TYPES[hint] if hint and size_of(_TYPES[hint]) == size else f"u{8 * size}"
+            target, number, place, kind, size, of_type, is_volatile, hint = words[at : at + _GROUP_WORDS - 1]
+            count = counts[at // _GROUP_WORDS]
+            require(0 <= kind < len(Kind) and 0 <= of_type < len(_TYPES), "its threads sent a broken log")
+            dtype = _TYPES[of_type] if of_type and size_of(_TYPES[of_type]) == size else f"u{8 * size}"
             own, entries = entries[:count], entries[count:]
             if kind == Kind.FENCE:
                 fences = own
@@ -180,8 +185,11 @@ class Job:
             location = self._location(place)
             for region, part in self._regions(target, number, own, location):
                 site = Site(place, location, region, Kind(kind), size, dtype, bool(is_volatile))
-                groups.append(Accesses(site, part, 0 if region.on_chip else region.start))
+                groups.append(Accesses(site, part, 0 if region.on_chip else region.start, hint))
         self._run.take(sorted(groups, key=lambda group: group.moments[0]), fences)
+        if self._run is self.threads:
+            self.threads.meter.dynamic_ub = None if dynamic_ub < 0 else dynamic_ub
+            self.threads.meter.add(ops, longest_ops, [group.executions() for group in groups])
 
     def _regions(
         self, target: int, number: int, entries: np.ndarray, location: Location

@@ -11,11 +11,14 @@ from simulator.isa.code import Op
 from simulator.isa.declarations import require
 from simulator.isa.footprint import Footprint
 from simulator.machine.memory.regions import Region
+from simulator.machine.timing.warps import SAMPLED_ROUNDS, Executions, Sample
+from simulator.machine.units.threads.hints import MOST_DEPTH, PARTS_SHIFT, UNCACHED, UNUSED
 from simulator.machine.units.vector.addresses import Addresses, Runs
 
 # `moment` counts the accesses in the order in which they ran. `value` holds the bits that a write left.
 ENTRY = np.dtype([("offset", "i8"), ("value", "u8"), ("moment", "u4"), ("thread", "u2"), ("round", "u2")])
 _FARTHEST = 1 << 40
+_LAST_ROUND = 0xFFFF
 
 
 class Kind(IntEnum):
@@ -60,11 +63,12 @@ class Site(NamedTuple):
 class Accesses:
     """The executions of a site, ordered as if the threads ran in step. They are not trusted."""
 
-    def __init__(self, site: Site, entries: np.ndarray, base: int) -> None:
-        """The entries' offsets count from the address `base`."""
+    def __init__(self, site: Site, entries: np.ndarray, base: int, hint: int = 0) -> None:
+        """The entries' offsets count from the address `base`. The hint only shapes time."""
         require(len(entries) and site.size in (1, 2, 4, 8), "it sent a broken access")
         self.site, self.starts = site, entries["offset"] + base
         self.threads, self.moments = entries["thread"].astype(np.int32), entries["moment"].copy()
+        self.rounds, self.hint = entries["round"], hint
         self.values = entries["value"].astype(f"u{site.size}") if site.writes else np.zeros(0, np.uint8)
         self.start, self.stop = int(self.starts.min()), int(self.starts.max()) + site.size
         require(self.start > -_FARTHEST and self.stop < _FARTHEST, "it sent an impossible address")
@@ -79,6 +83,30 @@ class Accesses:
 
     def context(self, row: int) -> Context:
         return (("thread", int(self.threads[row])),)
+
+    def executions(self) -> Executions:
+        site, rounds = self.site, int(self.rounds[-1]) + 1
+        sampled = slice(None)
+        if rounds > SAMPLED_ROUNDS:
+            sampled = slice(max(int(np.argmax(self.rounds >= SAMPLED_ROUNDS)), 1))
+        if rounds > _LAST_ROUND:  # The numbers have started again.
+            rounds = int(np.bincount(self.threads).max())
+        sample = Sample(self.starts[sampled], self.threads[sampled], self.rounds[sampled] % SAMPLED_ROUNDS)
+        return Executions(
+            site.location,
+            site.region,
+            site.writes,
+            site.size,
+            len(self.starts),
+            rounds,
+            Footprint(self.start, self.stop - self.start),
+            sample.trimmed(),
+            depth=self.hint & MOST_DEPTH,
+            parts=max(self.hint >> PARTS_SHIFT & 0xFF, 1),
+            cached=not self.hint & UNCACHED,
+            atomic_starts=self.starts if site.is_atomic else None,
+            returns=not self.hint & UNUSED,
+        )
 
     def check(self, threads: int) -> None:
         site, region, starts = self.site, self.site.region, self.starts

@@ -17,7 +17,7 @@ from simulator.machine.decoded import Work
 from simulator.machine.memory.history import Traits
 from simulator.machine.memory.regions import Memory, Region
 from simulator.machine.pipes import Pipe
-from simulator.machine.timing import costs
+from simulator.machine.timing.threads import Meter
 from simulator.machine.units.threads import effects
 from simulator.machine.units.threads.accesses import Accesses, Site
 from simulator.machine.units.threads.cells import Cells
@@ -45,7 +45,7 @@ class Threads:
         self._attempt = Attempt(Body(shape), core, event.context, batching=False, recording=False)
         self._runs: dict[Site, list[Runs]] = {}
         self._stored: dict[Site, list[Stored]] = {}
-        self._requests = costs.Requests(core.launch.chip)
+        self.meter = Meter(core, count)
         self._storing = np.zeros(count, bool)
         self._blocks = BetweenBlocks(core.launch.state[RaisedFlags], count)
         self._overwritten = Overwritten()
@@ -104,10 +104,8 @@ class Threads:
                     yield Probe(self._overwritten, region, filler), mark
 
     def _count(self, group: Accesses) -> None:
-        site, footprint = group.site, footprint_of(group.starts, group.site.size)
+        site = group.site
         self.accesses += len(group.starts)
-        if not site.region.on_chip:
-            self._requests.add(site.place, group.starts, footprint)
         starts = np.sort(group.starts)
         self._runs.setdefault(site, []).append(merge_runs(starts, starts + site.size))
         if site.writes:
@@ -136,8 +134,8 @@ class Threads:
         self._blocks.finish()
         touched.sort(key=lambda each: each.writes)
         event.label, event.threads = label_of(touched, "simt"), int(np.count_nonzero(self._storing))
-        event.requests = round(self._requests.count)
-        pipe.work(event, touched, costs.simt(launch.chip, self.accesses, self._requests, 0))
+        event.requests = round(self.meter.requests)
+        pipe.work(event, touched, self.meter.cost(event.start, 0))
 
 
 def _footprint(parts: list[Runs]) -> Footprint:

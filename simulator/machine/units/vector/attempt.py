@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from simulator.diagnostics import Context, Diagnostic, Note
-from simulator.isa.code import Op
+from simulator.isa.code import Block, Op
 from simulator.machine.core import Core
 from simulator.machine.memory.origins import BEYOND_TILE
 from simulator.machine.memory.regions import Region
@@ -42,6 +42,9 @@ class Attempt:
         self.regions: dict[int, Region] = {}  # by buffer
         self.found: list[Diagnostic] = []
         self.rows_run: dict[int, int] = {}  # by block
+        # For SIMT: the blocks that have run, and at each barrier the number of those and of the touches.
+        self.entered: list[tuple[Block, Frame]] = []
+        self.phases: list[tuple[int, int]] = []
         self.prints: list[tuple[Op, list[object]]] = []
         self._moment = self.effort = 0
 

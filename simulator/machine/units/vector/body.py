@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from simulator.isa import dtypes
-from simulator.isa.code import Op, free_values, walk
+from simulator.isa.chips import THREADS
+from simulator.isa.code import Block, Op, free_values, walk
 from simulator.isa.instructions import Instruction
 from simulator.isa.operations import OPERATIONS
 from simulator.machine.timing.costs import is_vector_arithmetic
@@ -45,6 +46,7 @@ class Body:
         self._names = {id(block): Counter(op.name for op in block.ops) for block in blocks}
         self._elements = {id(block): sum(map(self._elements_of, block.ops)) for block in blocks}
         self.batchings = {id(op): self._batching(op) for op in self.ops if op.name == "for"}
+        self._thread_ops: dict[int, int] = {}
         self.spread_ops = {  # Only these can meet themselves in a bank.
             id(op)
             for op in self.ops
@@ -69,6 +71,32 @@ class Body:
             return int(id(op) in self.operations and bool(op.args) and types[-1] in dtypes.FLOATS)
         lanes = [dtypes.lanes_of(each[2:]) for each in types if each.startswith("v:")]
         return min(lanes, default=0) if is_vector_arithmetic(op.name) else 0
+
+    def thread_ops(self, block: Block) -> int:
+        """Returns what one execution of a block costs a thread. A loop's body also counts and compares."""
+        if id(block) not in self._thread_ops:
+            self._thread_ops[id(block)] = 2 * bool(block.params) + sum(map(self._weight_of, block.ops))
+        return self._thread_ops[id(block)]
+
+    def _weight_of(self, op: Op) -> int:
+        name = op.name
+        if name in ("div", "rem"):
+            if self.types[op.results[0]] in dtypes.FLOATS:
+                name = "fdiv"
+            else:  # A scalar from outside the function is taken for a constant.
+                name = "div_by_constant" if op.args[1] in self.captured else "div"
+        return THREADS.ops.get(name, int(name not in (*FACTS, "bitcast", "expect_inside")))
+
+    @cached_property
+    def depths(self) -> dict[int, int]:
+        """For each load: the number of loads that must deliver its address, one after another."""
+        depths: dict[int, int] = {}
+        for op in self.ops:
+            if op.name == "load":
+                depths[id(op)] = max(
+                    (depths[at] + 1 for at in self.sources(op.args) if at in depths), default=0
+                )
+        return depths
 
     def _counter(self, param: int, yielded: int, varying: set[int]) -> tuple[int, int] | None:
         op = self.producers.get(yielded)

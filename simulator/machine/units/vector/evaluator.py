@@ -37,6 +37,7 @@ class Evaluator(Attempt):
     def _judge(self) -> None:
         self.found += hazards.judge(self, self.log.touches[self.log.judged :])
         self.log.judged = len(self.log.touches)
+        self.phases.append((len(self.entered), self.log.judged))
 
     def block(self, block: Block, frame: Frame) -> list[Value]:
         self._run_ops(block, block.ops, frame)
@@ -49,6 +50,8 @@ class Evaluator(Attempt):
         self.launch.budget.spend(effort, (block.ops[0] if block.ops else self.function).location)
         self.effort += effort
         self.rows_run[id(block)] = self.rows_run.get(id(block), 0) + frame.size
+        if self.function.mode == "simt":
+            self.entered.append((block, frame))
         for op in ops:
             if operation := operations.get(id(op)):
                 if op.name in ("div", "rem"):

@@ -1,7 +1,7 @@
 """A batch of executions of one block: loop iterations, SIMT threads, or the rows that take a branch."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -86,6 +86,22 @@ class Frame:
             return [(self, rows)]
         above = self.rows.pick[rows] if self.rows.pick is not None else rows * (self.parent.size > 1)
         return [*self.parent.lineage(above), (self, rows)]
+
+    @cached_property
+    def trips(self) -> int:
+        """In a SIMT function: how many times the rows go through all threads in order, or 0 if they do not."""
+        if self.parent is None:
+            return 1
+        trips = int(self.batch[2][-1] - self.batch[2][0]) + 1 if self.batch else 1
+        return self.parent.trips * trips * (self.size == self.parent.size * trips)
+
+    @cached_property
+    def threads(self) -> np.ndarray:
+        """In a SIMT function: the thread of each row."""
+        if self.parent is None:
+            return np.arange(self.size, dtype=np.int16)
+        above, pick = self.parent.threads, self.rows.pick
+        return per_row(above, self.size) if pick is None else above[pick]
 
     def context(self, row: int) -> Context:
         variables = [(f.variable, int(rows[0])) for f, rows in self.lineage(np.array([row])) if f.variable]

@@ -189,13 +189,9 @@ class VectorFunction(Work):
         if self.name == "simd":
             cost = pricing.simd_cost(attempt)
         else:
-            executed, operations = body.executed(attempt.rows_run), body.operations_run(attempt.rows_run)
-            requests = costs.Requests(self.chip)
-            for touch in log.touches:
-                if not touch.region.on_chip:
-                    requests.add(id(touch.op), touch.starts, touch.footprint)
-            cost = costs.simt(self.chip, sum(executed.values()), requests, operations)
-            event.threads, event.requests = log.storing_threads(body.threads), round(requests.count)
+            meter = pricing.simt_meter(attempt)
+            cost = meter.cost(event.start, body.operations_run(attempt.rows_run))
+            event.threads, event.requests = log.storing_threads(body.threads), round(meter.requests)
         event.label = label_of(touched, self.name)
         pipe.work(event, touched, cost)
         return touched, cost

@@ -1,10 +1,18 @@
 """Hands what a run of a vector function did to the cycle model."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
-from simulator.isa.code import Op
+from simulator.isa.code import Block, Op
+from simulator.isa.footprint import Footprint
 from simulator.machine.timing import banks, costs
+from simulator.machine.timing.threads import Meter
+from simulator.machine.timing.warps import SAMPLED_ROUNDS, WARP, Executions, Sample
 from simulator.machine.units.vector.attempt import Attempt
+from simulator.machine.units.vector.body import Body
+from simulator.machine.units.vector.frames import Frame
 from simulator.machine.units.vector.touches import Touch
 from simulator.trace.conflicts import Conflict, Pattern
 
@@ -39,3 +47,71 @@ def _conflicts(attempt: Attempt) -> list[Conflict]:
 
 def _kind(op: Op) -> str:
     return "blocks" if "pattern" in op.attrs else "lanes"
+
+
+def simt_meter(attempt: Attempt) -> Meter:
+    body, meter = attempt.function, Meter(attempt.core, attempt.function.threads)
+    for before, after in pairwise([(0, 0), *attempt.phases]):
+        by_site: dict[tuple[int, int], list[Touch]] = {}
+        for touch in attempt.log.touches[before[1] : after[1]]:
+            by_site.setdefault((id(touch.op), id(touch.region)), []).append(touch)
+        ops = _ops_by_warp(body, attempt.entered[before[0] : after[0]])
+        meter.add(int(ops.sum()), int(ops.max()), [_executions(body, own) for own in by_site.values()])
+    return meter
+
+
+def _times(frames: Sequence[Frame], threads: int) -> np.ndarray:
+    """Returns how many rows each thread has."""
+    times = np.full(threads, sum(frame.trips for frame in frames))
+    for frame in frames:
+        if not frame.trips:
+            times += np.bincount(frame.threads, minlength=threads)
+    return times
+
+
+def _ops_by_warp(body: Body, entered: Sequence[tuple[Block, Frame]]) -> np.ndarray:
+    """A warp runs a block as often as the thread that runs it most."""
+    by_block: dict[int, tuple[Block, list[Frame]]] = {}
+    for block, frame in entered:
+        by_block.setdefault(id(block), (block, []))[1].append(frame)
+    firsts = np.arange(0, body.threads, WARP)
+    ops = np.zeros(len(firsts), np.int64)
+    for block, frames in by_block.values():
+        ops += body.thread_ops(block) * np.maximum.reduceat(_times(frames, body.threads), firsts)
+    return ops
+
+
+def _executions(body: Body, touches: list[Touch]) -> Executions:
+    first, frames = touches[0], [touch.frame for touch in touches]
+    start = min(touch.footprint.start for touch in touches)
+    return Executions(
+        first.op.location,
+        first.region,
+        first.writes,
+        int(first.widths),
+        sum(frame.size for frame in frames),
+        int(_times(frames, body.threads).max()),
+        Footprint(start, max(touch.footprint.stop for touch in touches) - start),
+        _sample(touches, body.threads).trimmed(),
+        body.depths.get(id(first.op), 0),
+    )
+
+
+def _sample(touches: list[Touch], count: int) -> Sample:
+    parts, seen = [], np.zeros(count, np.int64)
+    for touch in touches:
+        if trips := min(touch.frame.trips, SAMPLED_ROUNDS):
+            threads = np.tile(np.arange(count), trips)
+            rounds = (seen + np.arange(trips)[:, None]).ravel()
+        else:
+            threads = touch.frame.threads
+            order = np.argsort(threads, kind="stable")
+            rounds, ordered = seen[threads], threads[order]
+            rounds[order] += np.arange(len(order)) - np.searchsorted(ordered, ordered)
+        parts.append((touch.starts[: len(threads)], threads, rounds))
+        seen += _times([touch.frame], count)
+        if seen.min() >= SAMPLED_ROUNDS:
+            break
+    starts, threads, rounds = map(np.concatenate, zip(*parts, strict=True))
+    kept = rounds < SAMPLED_ROUNDS
+    return Sample(starts[kept], threads[kept], rounds[kept])

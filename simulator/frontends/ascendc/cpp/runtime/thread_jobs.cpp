@@ -11,7 +11,6 @@ dim3 threadIdx, blockIdx, blockDim, gridDim;
 namespace dojo {
 namespace {
 
-constexpr uint64_t kMostThreads = 2048;
 std::vector<std::unique_ptr<Job>> jobs;
 Here begun_at(nullptr, 0);
 

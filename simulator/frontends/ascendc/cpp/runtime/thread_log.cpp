@@ -37,7 +37,7 @@ struct Entry {
 
 // The executions of one load or store in one buffer. Its `key` is sent as it is.
 struct Key {
-    int64_t target, number, place, kind, size, type, is_volatile;
+    int64_t target, number, place, kind, size, type, is_volatile, hint;
     bool operator<(const Key& other) const { return memcmp(this, &other, sizeof(Key)) < 0; }
 };
 struct Group {
@@ -160,9 +160,17 @@ size_t piece_of(const uint8_t* address, size_t size, bool is_copy) {
     return bits & -bits;
 }
 
+// A hint is for the next access. That of a copy is for both its load and its store.
+uint32_t take_hint(ThreadAccess kind, unsigned manner) {
+    uint32_t hint = running_thread->hint;
+    if (kind != ThreadAccess::Load || !(manner & kCopy)) running_thread->hint = 0;
+    return hint;
+}
+
 __attribute__((noinline)) void log_access(uint8_t* address, size_t size, ThreadAccess kind, const void* code,
                                           unsigned manner) {
     ThreadState& thread = *running_thread;
+    int64_t hint = take_hint(kind, manner);
     finish_thread_store();
     // A load and the store that follows it stay together, so that the simulator can follow a moved value.
     bool loads = kind == ThreadAccess::Load;
@@ -178,8 +186,9 @@ __attribute__((noinline)) void log_access(uint8_t* address, size_t size, ThreadA
     bool in_gm = key.target == kGm;
     bool is_volatile = manner & kVolatile;
     int64_t piece = piece_of(address, size, manner & kCopy), offset = address - route.origin;
-    if (!route.group || key.kind != int64_t(kind) || key.size != piece || key.is_volatile != is_volatile) {
-        key.kind = int64_t(kind), key.size = piece, key.is_volatile = is_volatile;
+    if (!route.group || key.kind != int64_t(kind) || key.size != piece || key.is_volatile != is_volatile ||
+        key.hint != hint) {
+        key.kind = int64_t(kind), key.size = piece, key.is_volatile = is_volatile, key.hint = hint;
         route.group = &state->groups[key];
         route.group->rounds.resize(state->job->count());
     }
@@ -258,7 +267,8 @@ void end_log() { mprotect(slot_area, kSlots * kSlotBytes, PROT_NONE); }
 void thread_access(const void* address, size_t size, ThreadAccess kind, const void* code, unsigned manner) {
     auto* at = static_cast<uint8_t*>(const_cast<void*>(address));
     if ((size_t(at - window_start) < window_size || in_slots(at)) && size)
-        log_access(at, size, kind, code, manner);
+        return log_access(at, size, kind, code, manner);
+    take_hint(kind, manner);
 }
 
 void finish_thread_store() {
@@ -273,12 +283,13 @@ void finish_thread_store() {
 void send_thread_log() {
     finish_thread_store();
     static auto& all = *new std::vector<Entry>;
-    std::vector<int64_t> head = {int64_t(Step::Log)};
+    auto [ops, longest_ops] = take_ops(state->job->count());
+    std::vector<int64_t> head = {int64_t(Step::Log), ops, longest_ops, state->job->dynamic_ub};
     all.clear();
     for (auto& [key, group] : state->groups) {
         if (group.entries.empty()) continue;
         head.insert(head.end(), {key.target, key.number, key.place, key.kind, key.size, key.type,
-                                 key.is_volatile, int64_t(group.entries.size())});
+                                 key.is_volatile, key.hint, int64_t(group.entries.size())});
         append_by_round(group, all);
         group.entries.clear();
         std::fill(group.rounds.begin(), group.rounds.end(), 0);
@@ -291,7 +302,7 @@ void fence_threads(bool reaches_other_blocks) {
     if (!running_thread) return;
     finish_thread_store();
     if (state->logged >= kMostLogged) send_thread_log();
-    Group& fences = state->groups[{kUnused, 0, 0, int64_t(ThreadAccess::Fence), 0, 0, 0}];
+    Group& fences = state->groups[{kUnused, 0, 0, int64_t(ThreadAccess::Fence), 0, 0, 0, 0}];
     fences.entries.push_back({0, reaches_other_blocks, ++state->logged, running_thread->number, 0});
 }
 

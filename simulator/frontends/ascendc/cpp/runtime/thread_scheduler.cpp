@@ -210,7 +210,7 @@ void run_all_threads(Job& job, uint8_t of_idle_lanes) {
     threads.resize(job.count());
     for (uint32_t number = 0, x = job.threads.x, y = job.threads.y; number < threads.size(); ++number) {
         Thread& thread = threads[number];
-        static_cast<ThreadState&>(thread) = {uint16_t(number), false, 0};
+        static_cast<ThreadState&>(thread) = {uint16_t(number), false, 0, 0};
         thread.status = Status::Ready, thread.stack = nullptr, thread.point.depth = 0;
         thread.index = dim3(number % x, number / x % y, number / x / y);
     }

@@ -1,4 +1,4 @@
-// What the three parts of SIMT share. The simulator's side is `threads.py`.
+// What the parts of SIMT share. The simulator's side is `threads.py`.
 #pragma once
 
 #include <map>
@@ -9,6 +9,8 @@
 #include "runtime.h"
 
 namespace dojo {
+
+constexpr uint64_t kMostThreads = 2048;
 
 // thread_jobs.cpp: one call of a SIMT function.
 struct Lent {
@@ -31,9 +33,16 @@ struct ThreadState {
     uint16_t number;
     bool has_just_loaded;
     int32_t accesses;
+    uint32_t hint;  // for its next access
 };
 void run_all_threads(Job& job, uint8_t of_idle_lanes);  // A shuffle from an idle lane gives these bytes.
 void let_other_threads_run();
+
+// thread_ops.cpp: the arithmetic since the last call, of all warps and of the warp that has the most.
+struct Ops {
+    int64_t all, longest;
+};
+Ops take_ops(uint32_t threads);
 
 // thread_log.cpp
 enum class Step : int64_t { Done, Log, Fetch, Declare, Barrier, IdleLane, Nowhere };

@@ -123,7 +123,7 @@ DOJO_REDUCE(asc_reduce_max, dojo::larger(a, b))
 DOJO_REDUCE(asc_reduce_min, dojo::smaller(a, b))
 #undef DOJO_REDUCE
 
-// The simulator has no data cache, so hints for it change nothing.
+// Hints for the data cache change no value. `metering.py` finds them by name.
 template <class T>
 DOJO_IN_THREAD T asc_ldca(const T* address) {
     return *address;

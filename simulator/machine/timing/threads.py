@@ -1,0 +1,227 @@
+"""What a SIMT function costs, in any dialect. docs/cycles.md describes the model."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from simulator.diagnostics import Location
+from simulator.isa.chips import THREADS, ThreadRates
+from simulator.machine.core import Core
+from simulator.machine.memory.regions import Region
+from simulator.machine.timing import banks, warps
+from simulator.machine.timing.costs import Cost
+from simulator.machine.timing.warps import WARP, Executions
+from simulator.trace.conflicts import Conflict, Pattern
+
+
+@dataclass(slots=True)
+class Phase:
+    """What the threads do between two barriers."""
+
+    ops: float  # of all warps
+    longest_ops: float  # of one warp
+    ub_cycles: float = 0
+    misses: float = 0
+    hits: float = 0
+    stores: float = 0
+    near_waits: float = 0  # of one warp, for UB or the data cache
+    far_waits: float = 0  # likewise, for L2
+    first_misses: float = 0  # besides the other misses
+
+    def cycles(self, rates: ThreadRates, saved_in_ub: float = 0) -> float:
+        """The units work side by side, and other warps run while one waits. But neither is perfect."""
+        waits = max(self.far_waits * rates.load_latency, rates.store_latency if self.stores else 0)
+        loads = self.first_misses * rates.first_miss + self.misses * rates.miss + self.hits * rates.hit
+        parts = (
+            self.longest_ops * rates.op_latency + self.near_waits * rates.near_latency + waits,
+            self.ops * rates.op,
+            self.ub_cycles - saved_in_ub,
+            loads + self.stores * rates.store,
+        )
+        return rates.barrier + max(parts) + rates.exposed * (sum(parts) - max(parts))
+
+
+class _Loads(NamedTuple):
+    """The loads of one tensor in a phase."""
+
+    sites: list[Executions]
+    accesses: float
+    requests: float
+    repeated: float  # requests for a line that the same warp has just asked for, for a structure's other part
+    fresh: float  # the share of the requests whose line no neighbour has asked for
+    at_once: float  # lines that one round of all threads uses
+    lines: float  # from its lowest address to its highest
+    least: float  # lines that it must fetch
+
+
+class _Queues(dict[str, np.ndarray]):
+    """For each line of each tensor, the cycles that the atomics of a launch have taken there."""
+
+
+class _Fetched(defaultdict[str, float]):
+    """For each tensor, the lines that a core's threads have brought from HBM."""
+
+    def __init__(self) -> None:
+        super().__init__(float)
+
+
+class _Setup:
+    is_paid = False
+
+
+class Meter:
+    """Adds up the phases of one call."""
+
+    def __init__(self, core: Core, threads: int) -> None:
+        self._core, self._threads, self._line = core, threads, core.launch.chip.gm.line_bytes
+        self.dynamic_ub: int | None = None  # Only a kernel that is all SIMT has it.
+        self.requests = 0.0
+        self._cycles = self._ops = self._atomics_end = 0.0
+        self._hbm_bytes = self._l2_bytes = 0.0
+        self._conflicts: dict[tuple[Location, bool], Conflict] = {}
+
+    def add(self, ops: float, longest_ops: float, sites: Sequence[Executions]) -> None:
+        phase, conflicts, atomics = Phase(ops, longest_ops), [], 0.0
+        loads: dict[tuple[Region, bool], list[Executions]] = {}
+        for site in sites:
+            if site.region.on_chip:
+                conflicts += self._in_ub(phase, site)
+            elif site.atomic_starts is not None:
+                atomics += self._atomics(phase, site, site.atomic_starts)
+            elif site.writes:
+                self._stores(phase, site)
+            else:
+                loads.setdefault((site.region, site.cached), []).append(site)
+        if loads:
+            self._through_cache(phase, [self._loads(own) for own in loads.values()])
+        cycles = max(phase.cycles(THREADS), atomics)
+        self._cycles, self._ops = self._cycles + cycles, self._ops + ops
+        if conflicts:
+            without = max(phase.cycles(THREADS, sum(each.cycles for each in conflicts)), atomics)
+            for conflict in banks.scaled(conflicts, cycles - without):
+                key = conflict.location, conflict.patterns[0].writes
+                known = self._conflicts.get(key)
+                total = known._replace(cycles=known.cycles + conflict.cycles) if known else conflict
+                self._conflicts[key] = total
+
+    def _in_ub(self, phase: Phase, site: Executions) -> list[Conflict]:
+        layout, sample, is_plain = self._core.launch.chip.banks, site.sample, site.atomic_starts is None
+        accesses, scale = sample.accesses(), site.count / len(sample.starts)
+        found = banks.turns(layout, layout.subbank_bytes, accesses, sample.starts, merges=is_plain)
+        # At worst, the threads are served one in each cycle.
+        needed, least = (np.minimum(each * THREADS.turn, WARP) for each in found)
+        cycles, lost = float(needed.sum()), needed - least
+        phase.ub_cycles += scale * (cycles + (site.parts - 1) * THREADS.turn * np.count_nonzero(needed))
+        phase.near_waits += site.rounds * (not site.writes)
+        if not (is_plain and lost.any()):
+            return []
+        pattern = Pattern(site.region.name, site.writes, sample.starts[accesses == lost.argmax()].tolist())
+        return [Conflict(site.location, ceil(scale * lost.sum()), "threads", (pattern,))]
+
+    def _stores(self, phase: Phase, site: Executions) -> None:
+        lines = warps.requests(site.sample, self._line).count * site.count / len(site.sample.starts)
+        phase.stores += lines * site.parts
+        self.requests += lines * site.parts
+        self._write(site)
+
+    def _atomics(self, phase: Phase, site: Executions, starts: np.ndarray) -> float:
+        """They queue for each line, from all cores. Returns the cycles of this core's longest queue."""
+        region, sample, turns, cycles = site.region, site.sample, 1.0, THREADS.atomic
+        if site.size <= 4 and not site.returns:  # Threads at different addresses of a line go together.
+            turns = warps.requests(sample, self._line).count / warps.requests(sample, site.size).count
+            cycles = THREADS.merged_atomic
+        phase.stores += site.count * turns
+        phase.far_waits += site.rounds * site.returns
+        self.requests += warps.requests(sample, self._line).count * site.count / len(sample.starts)
+        self._write(site)
+        queues, count = self._core.launch.state[_Queues], (region.stop - region.start) // self._line + 1
+        if region.name not in queues:
+            queues[region.name] = np.zeros(count)
+        lines, times = np.unique(
+            ((starts - region.start) // self._line).clip(0, count - 1), return_counts=True
+        )
+        queues[region.name][lines] += times * (turns * cycles)
+        self._atomics_end = max(self._atomics_end, float(queues[region.name][lines].max()))
+        return float(times.max()) * turns * (cycles + THREADS.atomic_trip)
+
+    def _loads(self, sites: list[Executions]) -> _Loads:
+        accesses = requests = repeated = at_once = 0.0
+        found = [warps.requests(site.sample, self._line) for site in sites]
+        for site, own in zip(sites, found, strict=True):
+            scale = site.count / len(site.sample.starts)
+            accesses += own.accesses * scale
+            requests += own.count * scale
+            repeated += own.count * scale * (site.parts - 1)
+            at_once = max(at_once, own.count / own.accesses * min(own.accesses * scale, self._threads / WARP))
+        seen = found[0].lines
+        if len(sites) > 1:
+            origins = [site.sample.starts[0] // self._line for site in sites]
+            seen = banks.distinct(np.concatenate([a.lines + b for a, b in zip(found, origins, strict=True)]))
+        span = max(site.footprint.stop for site in sites) - min(site.footprint.start for site in sites)
+        lines, fresh = ceil(span / self._line), len(seen) / sum(own.count for own in found)
+        least = min(lines, max(site.count * site.size for site in sites) / self._line)
+        return _Loads(sites, accesses, requests, repeated, fresh, min(at_once, lines), lines, least)
+
+    def _cache_lines(self) -> float:
+        least, most = THREADS.cache_bytes
+        used = sum(each.allocation.size for each in self._core.pool.buffers if each.allocation.space == "ub")
+        left = self._core.launch.chip.simt_ub_capacity - max(used, self.dynamic_ub or 0)
+        return min(least + max(left, 0), most) / self._line
+
+    def _through_cache(self, phase: Phase, tensors: list[_Loads]) -> None:
+        """A line is found again if a neighbour has just used it, or if its tensor stays in the cache."""
+        cached = [each for each in tensors if each.sites[0].cached]
+        room, at_once = self._cache_lines(), sum(each.at_once for each in cached)
+        far: dict[int, float] = {}  # by depth: loads that do not depend on each other wait together
+        near: dict[int, float] = {}
+        for each in tensors:
+            misses = each.requests
+            if each.sites[0].cached:
+                by_neighbours = each.requests * (1 - (1 - each.fresh) * min(1, room / at_once))
+                evicted = max(0, 1 - room / len(cached) / each.lines)
+                by_staying = each.lines + (each.requests - each.lines) * evicted
+                misses = min(misses, max(each.least, min(by_neighbours, by_staying)))
+            first_misses = self._from_hbm(each, misses)
+            phase.misses += misses - first_misses
+            phase.first_misses += first_misses
+            phase.hits += each.requests - misses + each.repeated
+            self.requests += each.requests + each.repeated
+            for site in each.sites:
+                missing = min(1, misses * len(each.sites) / each.accesses)
+                far[site.depth] = max(far.get(site.depth, 0), site.rounds * missing)
+                near[site.depth] = max(near.get(site.depth, 0), site.rounds)
+        phase.far_waits += sum(far.values())
+        phase.near_waits += sum(near.values())
+
+    def _from_hbm(self, loads: _Loads, misses: float) -> float:
+        """Returns the lines that L2 lacks. Each block fetches an equal part of a tensor for all."""
+        region, fetched = loads.sites[0].region, self._core.state[_Fetched]
+        part = (region.stop - region.start) / self._line / self._core.launch.blocks
+        lines = max(0, min(misses, loads.lines, part - fetched[region.name]))
+        fetched[region.name] += lines
+        self._hbm_bytes += lines * self._line
+        self._l2_bytes += (misses - lines) * self._line
+        return lines
+
+    def _write(self, site: Executions) -> None:
+        self._hbm_bytes += min(site.count * site.size, site.footprint.size())
+
+    def cost(self, start: int, operations: int) -> Cost:
+        """`start` is when the call was issued, and `operations` counts its arithmetic on floats."""
+        launch, lanes = self._core.launch, WARP / THREADS.op
+        if self.dynamic_ub is None and not launch.state[_Setup].is_paid:
+            launch.state[_Setup].is_paid = True
+            launch.trace.launch_cycles += THREADS.setup
+        restarts = self.dynamic_ub is not None and self._core.block >= 2 * launch.chip.ai_cores
+        cycles = ceil(
+            max(THREADS.call + THREADS.restart * restarts + self._cycles, self._atomics_end - start)
+        )
+        cost = Cost(cycles, round(self._ops * WARP), lanes, conflicts=tuple(self._conflicts.values()))
+        cost.operations, cost.least_cycles = operations, operations / lanes
+        cost.gm_bytes = cost.hbm_bytes = round(self._hbm_bytes)
+        cost.l2_bytes = round(self._l2_bytes)
+        return cost
