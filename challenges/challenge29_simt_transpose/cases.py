@@ -30,12 +30,19 @@ def covered(writes, run):
     return (is_right(run) if accesses(run, run.buffers[1], "writes") else read_once(run)) or None
 
 
+def row_length(run):
+    return max((buffer.size for buffer in run.buffers if buffer.space == "ub"), default=0) // (
+        TILE * FLOAT_BYTES
+    )
+
+
 def case(name, rows, cols, blocks, large=False):
     def brought_in(writes, run):
         if not (any(write.space == "ub" for write in writes) and covered(writes, run)):
             return None
-        last = max(a.stop for call in run.instructions("simt") for a in call.writes if a.buffer.space == "ub")
-        return is_right(run) or last == ((min(rows, TILE) - 1) * TILE + min(cols, TILE)) * FLOAT_BYTES or None
+        writes = (a for call in run.instructions("simt") for a in call.writes if a.buffer.space == "ub")
+        last = ((min(rows, TILE) - 1) * row_length(run) + min(cols, TILE)) * FLOAT_BYTES
+        return is_right(run) or max(a.stop for a in writes) == last or None
 
     requirements = [few_scalar_accesses(64, threads=True)]
     requirements += [uses("simt", source="gm", target="ub"), uses("simt", source="ub", target="gm")]
@@ -57,8 +64,9 @@ def case(name, rows, cols, blocks, large=False):
         checkpoints=[
             Checkpoint(1, covered),
             Checkpoint(2, covered),
-            Checkpoint(3, brought_in),
-            Checkpoint(4, lambda writes, run: is_right(run) or None),
+            Checkpoint(3, lambda writes, run: row_length(run) >= TILE or None),
+            Checkpoint(4, brought_in),
+            Checkpoint(5, lambda writes, run: is_right(run) or None),
         ],
         requirements=requirements,
     )

@@ -30,4 +30,5 @@ def name_cells(trace: "Trace") -> None:
     trace.allocations = list(map(moved, trace.allocations))
     for event in trace.events:
         event.location = renamed(event.location)
+        event.conflicts = tuple(map(moved, event.conflicts))
         event.accesses = tuple(moved(each, allocation=moved(each.allocation)) for each in event.accesses)

@@ -22,6 +22,7 @@ _STYLES = (
     "timeline",
     "memory",
     "speed",
+    "banks",
     "heatmaps",
     "values",
     "fractals",

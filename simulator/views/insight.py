@@ -1,4 +1,4 @@
-"""Where the time of a passing kernel goes: its busiest pipe, and its costliest stall.
+"""Where the time of a passing kernel goes: its busiest pipe, its costliest stall, and bank conflicts.
 
 Everything here rests on estimated cycles.
 """
@@ -9,11 +9,15 @@ from itertools import groupby, product
 from typing import NamedTuple
 
 from simulator.diagnostics import Location
+from simulator.trace.conflicts import Conflict
 from simulator.trace.events import Event, Lane, Trace
+from simulator.views.banks import by_line
 from simulator.views.lanes import Block, critical_path, one_block, role
 from simulator.views.words import Words, printable
 
 __all__ = ["Insight", "Stall", "insight", "sentences"]
+
+_NOTABLE_CONFLICT = 0.05  # of the block's time
 
 
 class Stall(NamedTuple):
@@ -33,6 +37,7 @@ class Insight(NamedTuple):
     busy: float  # the share of the time in which it works
     of_peak: float | None  # its work, over what it could do at its peak rate in the kernel's time
     stall: Stall | None
+    conflict: Conflict | None = None  # the costliest line's, if it matters
 
 
 def insight(trace: Trace) -> Insight | None:
@@ -45,7 +50,9 @@ def insight(trace: Trace) -> Insight | None:
         return None
     at_peak = sum(event.work / event.peak for event in pipe.events if event.peak)
     of_peak = at_peak / (block.end - block.start) if at_peak else None
-    return Insight(pipe.lane, block.share(pipe.busy), of_peak, _costliest_stall(trace))
+    conflicts = [each for each in by_line(block) if block.share(each.cycles) >= _NOTABLE_CONFLICT]
+    conflict = conflicts[0] if conflicts and pipe.lane.pipe == "VECTOR" else None
+    return Insight(pipe.lane, block.share(pipe.busy), of_peak, _costliest_stall(trace), conflict)
 
 
 def _is_whole(trace: Trace, block: Block) -> bool:
@@ -58,7 +65,7 @@ def _is_whole(trace: Trace, block: Block) -> bool:
 
 
 def sentences(trace: Trace, language: str = "en") -> list[str]:
-    """Returns the insight in words: first the pipe, then the stall, if there is one."""
+    """Returns the insight in words: first the pipe, then the stall and the bank conflict, if any."""
     found = insight(trace)
     return describe(trace, found, Words(language)) if found else []
 
@@ -84,6 +91,8 @@ def describe(trace: Trace, found: Insight, words: Words) -> list[str]:
         if stall.reused:
             text = words("insight-reuse", stall=text, name=stall.reused)
         lines.append(printable(text))
+    if conflict := found.conflict:
+        lines.append(words("insight-banks", line=conflict.location[0].number, cycles=conflict.cycles))
     return lines
 
 

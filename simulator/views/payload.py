@@ -9,6 +9,7 @@ import numpy as np
 from simulator.diagnostics import Diagnostic, Location
 from simulator.trace.events import Allocation, Comparison, Event, Trace
 from simulator.views import insight, lanes, occupancy
+from simulator.views.banks import bank_data
 from simulator.views.fractals import fractal_data
 from simulator.views.heatmap import LONGEST_SIDE, heatmap
 from simulator.views.report import Report
@@ -81,6 +82,7 @@ class _Builder:
             **self.faults(),
             "insight": self.insight(),
             "speed": speed_data(trace, blocks, total > len(self.events), words),
+            "banks": bank_data(trace, blocks, words),
             "comparisons": [self.comparison(each) for each in trace.comparisons if each.wrong.size],
             "fractals": fractal_data(trace, words) if self.detail.fractals else [],
             "printed": [(line.core, line.text) for line in trace.printed[:_MOST_PRINTS]],
@@ -268,7 +270,7 @@ class _Builder:
         found = insight.insight(self.trace)
         if not found:
             return []
-        events = [None, found.stall and self.ids.get(found.stall.longest.index)]
+        events = [None, found.stall and self.ids.get(found.stall.longest.index), None]
         texts = insight.describe(self.trace, found, self.words)
         return [{"text": text, "event": event} for text, event in zip(texts, events, strict=False)]
 

@@ -7,6 +7,9 @@ from grader.learning.lessons import EXAMPLES, KernelExample
 from grader.messages import fault
 from grader.messages.terminal import Terminal
 from simulator.diagnostics import CODES
+from simulator.messages import catalogue
+
+_BANKS = "bank-conflict"  # It is advice on speed, so no diagnostic has this code.
 
 
 def configure(parser: Parser) -> None:
@@ -16,14 +19,23 @@ def configure(parser: Parser) -> None:
 def run(args: Namespace) -> int:
     terminal = Terminal(language=args.lang)
     lessons = terminal.words.table("lessons")
+    viewer = catalogue(terminal.words.language).table("viewer")
     if not args.code:
         terminal.say("lesson-index")
-        terminal.table([[(code, "bold"), (lessons[code]["title"], None)] for code in CODES])
+        titles = {code: lessons[code]["title"] for code in CODES} | {_BANKS: viewer["banks-title"]}
+        terminal.table([[(code, "bold"), (title, None)] for code, title in titles.items()])
         return 0
     # It may be pasted from a diagnostic, brackets and all.
     code = args.code.lower().rpartition("[")[2].rstrip("]:").replace("_", "-")
+    if code == _BANKS:
+        terminal.write(terminal.styled(f"{code}: {viewer['banks-title']}", "bold"))
+        for key, text in viewer.items():
+            if key.startswith(("banks-lesson", "banks-advice")):
+                terminal.write()
+                terminal.paragraph(text)
+        return 0
     if code not in CODES:
-        raise fault("usage.unknown-code", name=args.code, codes=list(CODES))
+        raise fault("usage.unknown-code", name=args.code, codes=[*CODES, _BANKS])
     lesson, example = lessons[code], EXAMPLES[code]
     terminal.write(terminal.styled(f"{code}: {lesson['title']}", "bold"))
     terminal.write()

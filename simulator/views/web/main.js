@@ -1,5 +1,6 @@
 // Puts the page together. A new panel is a module that returns an element, and one line here.
 
+import { bankPanel } from "./banks.js";
 import { data, report, say } from "./data.js";
 import { element } from "./dom.js";
 import { faultCard, insightCard } from "./faults.js";
@@ -46,6 +47,7 @@ function panels() {
     data.blocks.length > 0 && timelinePanel(),
     values,
     data.speed && speedPanel(),
+    data.banks && bankPanel(),
     Object.keys(data.memories).length > 0 && memoryPanel(),
     data.fractals.length > 0 && fractalPanel(),
     data.printed.length > 0 && printedPanel(),

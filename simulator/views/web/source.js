@@ -1,5 +1,6 @@
 // The learner's source. A line that put something on the timeline carries its pipe's colour.
 
+import { showLineConflicts } from "./banks.js";
 import { events, isCpp, laneOf, lineKey, report, say, siteOf, sourceLines } from "./data.js";
 import { element, pipeColour } from "./dom.js";
 import { showLineTimes } from "./speed.js";
@@ -96,6 +97,7 @@ export function sourcePanel() {
   }
 
   showLineTimes(lines);
+  showLineConflicts(lines);
   watch(["fault"], markFault);
   watch(["event", "line"], markPicked);
   watch(["reveal"], () => {

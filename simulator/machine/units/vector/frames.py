@@ -89,7 +89,7 @@ class Frame:
 
     @cached_property
     def trips(self) -> int:
-        """In a SIMT function: how many times the rows go through all threads in order, or 0 if they do not."""
+        """In a SIMT function: how often the rows go through all threads in order, or 0 if they do not."""
         if self.parent is None:
             return 1
         trips = int(self.batch[2][-1] - self.batch[2][0]) + 1 if self.batch else 1
