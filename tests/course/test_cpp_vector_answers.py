@@ -111,6 +111,12 @@ def test_another_right_answer_passes_with_no_warning(name):
     assert verdict.passed and not verdict.diagnostics, verdict.to_json()["diagnostics"]
 
 
+def test_a_transpose_with_bank_conflicts_passes_but_misses_par():
+    verdict = verdict_on(29, {3: "length = TILE;"}, slice(None))
+    assert verdict.passed and not verdict.diagnostics
+    assert verdict.cycles > 1.15 * find_challenge("challenge29").par
+
+
 @pytest.mark.parametrize("name", SHORTCUTS)
 def test_a_shortcut_fails(name):
     number, changes, key = SHORTCUTS[name]

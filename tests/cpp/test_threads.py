@@ -210,11 +210,29 @@ def test_each_misuse_is_named_on_its_line(run):
 
 def test_a_forged_message_is_checked_like_any_other(run):
     """The honest one stores 7 in y[2]. A changed one may store elsewhere in y, or must be refused."""
-    honest, rng, refused = [1, 0, 1, 0, 1, 4, 0, 0, 1, 8, 7, 1], random.Random(0), 0
+    honest, rng, refused = [1, 0, 0, 0, 0, 1, 0, 1, 4, 0, 0, 0, 1, 8, 7, 1], random.Random(0), 0
     y = np.zeros(8, np.int32)
     assert not run("forged", np.array(honest), y, threads=1).diagnostics and y[2] == 7
-    for position in [*range(12)] * 2:
+    for position in [*range(16)] * 2:
         words = np.array(honest)
         words[position] = rng.choice([-1, 2, 3, 1 << 33, 2**63 - 1, -(2**63)])
         refused += bool(run("forged", words, y, threads=1).diagnostics)  # Nothing may raise.
     assert refused > 8
+
+
+def test_the_cycles_follow_requests_arithmetic_the_cache_and_atomics(run):
+    def cycles(way, blocks=1, **settings):
+        x, y = np.zeros((2, 4096), np.float32)
+        [trace] = run("costs", x, y, blocks=blocks, threads=1024, fault=way, **settings).traces
+        assert not trace.diagnostics
+        return trace.cycles - trace.launch_cycles
+
+    side_by_side, scattered, dependent, independent, aligned, loose, *more = map(cycles, range(15))
+    by_constant, by_variable, in_one_warp, in_every_warp, cached, uncached, merged, queued, spread = more
+    assert scattered > 1.5 * side_by_side and dependent > 1.2 * independent and loose > 1.5 * aligned
+    assert by_variable > 2 * by_constant
+    assert in_every_warp == pytest.approx(by_variable, rel=0.05) and in_every_warp > 1.5 * in_one_warp
+    assert uncached > 1.5 * cached
+    assert queued > 20 * merged and queued > 20 * spread
+    assert cycles(13, blocks=4) > 3 * queued  # All cores share a line's queue.
+    assert cycles(7, timing_only=True) == by_variable

@@ -8,6 +8,7 @@ import pytest
 from simulator.trace.events import Comparison, Printed, Trace
 from simulator.views import html, notebook
 from simulator.views.report import of_launch
+from tests.machine.test_banks import transposed
 from tests.views.traces import COLUMNS, DEADLOCK, ONE_TILE_FOR_ALL_BLOCKS, RACE, ROWS, line_of, traced
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!--'\"&amp;"
@@ -293,3 +294,12 @@ def test_a_launch_is_called_clean_only_if_it_ended_without_a_fault(show):
         (replace(traced(), cycles=None), "No verdict"),
     ):
         assert show(html.page(trace)).locator("header .pill").inner_text() == verdict
+
+
+@pytest.mark.parametrize(("language", "turns"), [("en", "16 turns"), ("zh", "16 拍")])
+def test_a_bank_conflict_stands_on_its_line_with_a_picture(show, language, turns):
+    page = show(html.page(transposed(), language))
+    assert page.locator(".line:has(.bank-tag)").get_attribute("data-line") == "12"
+    assert turns in page.locator(".conflict figcaption").first.inner_text()
+    assert page.locator(".conflict figure").first.locator(".waits").count() == 30
+    assert not show(html.page(transposed(34), language)).locator(".banks, .bank-tag").count()
