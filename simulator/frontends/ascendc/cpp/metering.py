@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
+from simulator.isa.access_hints import MOST_DEPTH, PARTS_SHIFT, UNCACHED, UNUSED
 from simulator.isa.chips import THREADS
-from simulator.machine.units.threads.hints import MOST_DEPTH, PARTS_SHIFT, UNCACHED, UNUSED
 
 USES_THREADS = re.compile(r"\b(threadIdx|blockDim|GetThreadIdx|asc_atomic_\w+|Simt)\b")
 _NAME = r'(?:[-\w.$]+|"[^"]*")'

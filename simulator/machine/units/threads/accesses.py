@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from simulator.diagnostics import Context, Location, Note
+from simulator.isa.access_hints import MOST_DEPTH, PARTS_SHIFT, UNCACHED, UNUSED
 from simulator.isa.code import Op
 from simulator.isa.declarations import require
 from simulator.isa.footprint import Footprint
 from simulator.machine.memory.regions import Region
 from simulator.machine.timing.warps import SAMPLED_ROUNDS, Executions, Sample
-from simulator.machine.units.threads.hints import MOST_DEPTH, PARTS_SHIFT, UNCACHED, UNUSED
 from simulator.machine.units.vector.addresses import Addresses, Runs
 
 # `moment` counts the accesses in the order in which they ran. `value` holds the bits that a write left.
