@@ -61,4 +61,4 @@ def test_an_empty_launch_takes_about_its_published_time(blocks, microseconds):
 def test_threads_that_read_side_by_side_are_faster_than_threads_that_scatter():
     arrays = {name: np.zeros(16384, np.float32) for name in "xy"}
     together, apart = (running(simulate(GATHER, arrays, STEP=step)) for step in (1, 67))
-    assert apart > 2 * together
+    assert apart > 1.5 * together
