@@ -1,4 +1,4 @@
-"""Redraws the viewer's pictures in this folder, from real runs of Challenge 09.
+"""Redraws the viewer's pictures in this folder, from real runs of Challenges 09 and 29.
 
 With a folder as its argument, it draws every kind of run there instead, light and dark, wide and narrow.
 """
@@ -68,6 +68,18 @@ def shoot_debugger(browser: Browser, page: Path, picture: Path) -> None:
     tab.close()
 
 
+def shoot_banks(browser: Browser, folder: Path, picture: Path) -> None:
+    """Shows the transpose whose tile has no padding."""
+    kernel, page = folder / "transpose.asc", folder / "banks.html"
+    source = graded("solution", "29", "--source").stdout
+    kernel.write_text(source.replace("TILE + 2", "TILE"), encoding="utf-8")
+    graded("29", str(kernel), "--seed", "1", "--report", str(page))
+    tab = browser.new_page(viewport={"width": 1360, "height": 1000})
+    tab.goto(page.as_uri())
+    tab.locator(".banks").screenshot(path=picture)
+    tab.close()
+
+
 def main() -> None:
     with sync_playwright() as playwright, TemporaryDirectory() as scratch:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -78,6 +90,7 @@ def main() -> None:
             for language, ending in (("en", "png"), ("zh", "zh.png")):
                 page = report("wrong-result", Path(scratch), language)
                 shoot_debugger(browser, page, HERE / f"chain.{ending}")
+            shoot_banks(browser, Path(scratch), HERE / "banks.png")
             return
         for name in MISTAKES:
             page = report(name, Path(scratch))
