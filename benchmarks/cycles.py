@@ -1,4 +1,4 @@
-"""Sets our estimated times beside the vendor's measurements on real cards, as the tables of docs/cycles.md.
+"""Sets our estimated times beside some of the vendor's measurements that the model was fitted to.
 
     python benchmarks/cycles.py
 
@@ -21,25 +21,25 @@ from timed import Timed
 class Row(NamedTuple):
     kernel: str
     measured: float  # microseconds
-    ours: Timed | None  # None if it turns on a switch that the dialect cannot say
+    ours: Timed
 
 
 MILLIONS = 1 << 21
 
 # Families of rows, whose order is compared.
-MAIN = {
+FAMILIES = {
     "950, f16 add of 8192²": [
         Row("1 core, 4096 a piece", 8924.021, on_950.vector_add(1, 4096, 1, share=16)),
         Row("64 cores, 4096 a piece", 310.489, on_950.vector_add(64, 4096, 1)),
         Row("21760 a piece", 251.684, on_950.vector_add(64, 21760, 1)),
         Row("double buffer", 247.665, on_950.vector_add(64, 21120, 2)),
-        Row("bypassing L2", 182.04, None),
     ],
     "A2, f16 add of 8192²": [
+        Row("1 core, 4096 a piece", 6909.6, on_a2.vector_add(1, 4096, 1, share=16)),
         Row("48 cores, 4096 a piece", 306.58, on_a2.vector_add(48, 4096, 1)),
         Row("16384 a piece", 268.5, on_a2.vector_add(48, 16384, 1)),
         Row("double buffer", 264.02, on_a2.vector_add(48, 16384, 2)),
-        Row("bypassing L2", 187.68, None),
+        Row("bypassing L2", 187.68, on_a2.vector_add(48, 16384, 2, bypass=True)),
     ],
     "A2, matmul of 8192³": [
         Row("f16", 4121.16, on_a2.matmul(with_gelu=False)),
@@ -59,8 +59,6 @@ MAIN = {
         Row(f"blocks: {blocks}", measured, on_950.gather(blocks, MILLIONS))
         for blocks, measured in ((32, 113.609), (64, 62.649), (1024, 78.533))
     ],
-}
-FURTHER = {
     "950, SIMT gather of 16384": [
         Row(f"blocks: {blocks}", measured, on_950.gather(blocks, 16384, min(2048, 16384 // blocks)))
         for blocks, measured in ((4, 9.989), (8, 8.755), (16, 7.832), (32, 7.959), (64, 8.82))
@@ -77,7 +75,6 @@ FURTHER = {
         Row("64 x 256", 190.52, on_950.copy_in("l1", 64, 256)),
         Row("each quarter four times", 390.347, on_950.copy_in("l1", 64, 1024, passes=4)),
     ],
-    "A2, f16 add of 8192²": [Row("1 core, 4096 a piece", 6909.6, on_a2.vector_add(1, 4096, 1, share=16))],
 }
 
 
@@ -87,11 +84,9 @@ def table(families: dict[str, list[Row]]) -> None:
     for family, rows in families.items():
         times = []
         for kernel, measured, ours in rows:
-            figures = "left out | "
-            if ours:
-                times.append((measured, estimated := ours.microseconds()))
-                errors.append(abs(estimated / measured - 1))
-                figures = f"{estimated:.1f} | {estimated / measured - 1:+z.0%}"
+            times.append((measured, estimated := ours.microseconds()))
+            errors.append(abs(estimated / measured - 1))
+            figures = f"{estimated:.1f} | {estimated / measured - 1:+z.0%}"
             print(f"| {family} | {kernel} | {measured:.1f} | {figures} |", flush=True)
             family = ""
         pairs = combinations(sorted(times), 2)
@@ -104,5 +99,4 @@ def table(families: dict[str, list[Row]]) -> None:
 
 
 if __name__ == "__main__":
-    table(MAIN)
-    table(FURTHER)
+    table(FAMILIES)

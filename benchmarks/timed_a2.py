@@ -20,13 +20,24 @@ HALF = ROWS // 2
 
 
 @asc.jit(kernel_type=KernelType.AIV_ONLY)
-def add_kernel(x, y, z, pieces: asc.ConstExpr[int], length: asc.ConstExpr[int], buffers: asc.ConstExpr[int]):
+def add_kernel(
+    x,
+    y,
+    z,
+    pieces: asc.ConstExpr[int],
+    length: asc.ConstExpr[int],
+    buffers: asc.ConstExpr[int],
+    bypass: asc.ConstExpr[bool],
+):
     gm_x = asc.GlobalTensor()
     gm_x.set_global_buffer(x)
     gm_y = asc.GlobalTensor()
     gm_y.set_global_buffer(y)
     gm_z = asc.GlobalTensor()
     gm_z.set_global_buffer(z)
+    if bypass:
+        gm_x.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
+        gm_y.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
     pipe = asc.TPipe()
     lefts = asc.TQue(asc.TPosition.VECIN, 1)
     pipe.init_buffer(lefts, buffers, 2 * length)
@@ -51,11 +62,11 @@ def add_kernel(x, y, z, pieces: asc.ConstExpr[int], length: asc.ConstExpr[int], 
             totals.free_tensor(total)
 
 
-def vector_add(cores: int, length: int, buffers: int, share: int = 1) -> Timed:
+def vector_add(cores: int, length: int, buffers: int, share: int = 1, bypass: bool = False) -> Timed:
     """Each core adds its part in pieces of `length`. Only a `share`-th of them is run."""
     count = SIZE * SIZE // share
     pieces = -(-count // cores // length)
-    constants = [ConstantSpec(value) for value in (pieces, length, buffers)]
+    constants = [ConstantSpec(value) for value in (pieces, length, buffers, bypass)]
     return Timed("asc", add_kernel, [dense_tensor("f16", "RowMajor", (count,))] * 3 + constants, cores, share)
 
 

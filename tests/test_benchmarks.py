@@ -17,12 +17,10 @@ def benchmark_module(monkeypatch):
 
 
 def test_the_kernel_of_every_published_timing_compiles(benchmark_module):
-    cycles = benchmark_module("cycles")
-    rows = [row for table in (cycles.MAIN, cycles.FURTHER) for family in table.values() for row in family]
-    programs = [stage(*row.ours[:3]) for row in rows if row.ours]
-    for program in programs:
-        verify(program)
-    assert len(programs) == len(rows) - 2  # those that bypass L2
+    rows = [row for family in benchmark_module("cycles").FAMILIES.values() for row in family]
+    assert rows
+    for row in rows:
+        verify(stage(*row.ours[:3]))
 
 
 @pytest.mark.parametrize(("name", "size"), [("matmul_add_relu", 256), ("gather", 5000), ("doubling", 3)])

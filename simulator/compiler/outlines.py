@@ -15,6 +15,7 @@ from simulator.isa.instructions import INSTRUCTIONS, Instruction
 from simulator.machine import Kernel
 from simulator.machine.core import Core
 from simulator.machine.options import Outliner
+from simulator.machine.timing.l2 import Access, pattern_of
 from simulator.machine.units.copies import Copy
 from simulator.machine.units.vector.body import FACTS
 
@@ -42,12 +43,13 @@ def outliner(program: Program, kernel: Kernel, scalars: Sequence[Any]) -> Outlin
 
     def outline(core: Core) -> list[Hashable] | None:
         lister.calls.clear()
+        lister.accesses.clear()
         try:
             if any(turn > _MOST_TURNS for turn, _ in enumerate(stream(core, scalars))):
                 return None
         except KernelError:  # The block then runs, and reports it.
             return None
-        return lister.calls.copy()
+        return [*lister.calls, pattern_of(lister.accesses)]
 
     return outline
 
@@ -70,6 +72,7 @@ class _Lister:
     def __init__(self, kernel: Kernel) -> None:
         self.chip = kernel.chip
         self.calls: list[Hashable] = []
+        self.accesses: list[Access] = []  # to GM
 
     def decode(self, instruction: Instruction) -> _Listed:
         add = self.calls.append
@@ -82,15 +85,18 @@ class _Lister:
         return _Listed(lambda core, context, *operands: add((instruction, operands)))
 
     def _through_gm(self, copy: Copy) -> Callable[..., None]:
-        """Lists what the time of a copy depends on, which the address in GM is no part of."""
-        known: dict[object, Hashable] = {}
+        """Lists a copy apart from its address in GM, which matters only to L2."""
+        known: dict[object, tuple[Hashable, Access]] = {}
 
         def issue(core: Core, context: Context, *operands: Any) -> None:
             if (found := known.get(operands)) is None:
+                if min(operands[2:]) <= 0:
+                    return
                 if len(known) == _MOST_TILES:
                     known.clear()
-                found = known[operands] = copy, copy.without_gm_address(core, *operands)
-            self.calls.append(found)
+                found = known[operands] = copy.outline(core, *operands)
+            self.calls.append(found[0])
+            self.accesses.append(found[1])
 
         return issue
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 KIB = 1024
+MIB = KIB * KIB
 SPACES = ("gm", "l1", "l0a", "l0b", "l0c", "ub", "l0a_mx", "l0b_mx", "bt", "fb", "l0b_index")
 PIPES = ("SCALAR", "MTE2", "MTE1", "CUBE", "FIX", "VECTOR", "MTE3")
 
@@ -28,8 +29,15 @@ class GlobalMemory(NamedTuple):
     hbm_per_cycle: int  # for the whole chip
     l2_per_cycle: int  # likewise
     miss_per_cycle: int  # for one core that reads what L2 lacks
-    line_bytes: int  # the least that a row of a transfer costs
+    line_bytes: int  # the least that HBM moves
     transfer_cycles: int  # the least that a transfer costs
+    l2_bytes: int
+    request_bytes: int  # L2 serves each row of a transfer in such pieces
+    row_cycles: float  # what a core spends on each row besides
+    alignment: int  # rows whose pitch is no multiple of it cross more lines
+    miss_latency: int  # on top of the route's
+    eviction_cost: float  # of a written byte that must make room in L2, in bytes read from HBM
+    lead: float  # the part of a transfer that may use its block's share of the time just before it
 
 
 class Banks(NamedTuple):
@@ -118,11 +126,18 @@ class Chip(NamedTuple):
     mmad_latency: int
     vector_latency: int
     vector_cycles: Mapping[str, int]  # per register, where it is not 1
+    vector_issues: int  # arithmetic ops that can start in one cycle
+    matmul_load_cycles: int  # of the scalar unit, for each tile that a `Matmul` object loads into L0
     scalar_access_cycles: Mapping[str, int]
     gm: GlobalMemory
     launch_cycles: int
     dispatch_cycles: int  # per block; blocks are handed out one after another
     banks: Banks
+    # In a SIMD function: the cycles from an op to one that needs its result, for each of its `vector_cycles`;
+    # the same for a reduction; and how many ops can wait for their operands at once.
+    dependency_cycles: float = 0
+    reduction_latency: int = 0
+    vector_window: int = 1
     l0a_layout: str = "zN"
     # An mmad onto at least this many waits for earlier ones, whatever the rule.
     ordered_mmad_fractals: int = 0
@@ -208,10 +223,28 @@ ASCEND_950 = Chip(
     vector_latency=30,
     vector_cycles={
         **{f"v{name}{kind}": 4 for name in ("exp", "log", "sqrt", "div") for kind in ("", "_exact")},
-        **{"vlog2": 5, "vlog10": 5, "vreduce": 4, "vreduce_groups": 4, "vgather": 8, "vstore_scattered": 8},
+        **{"vlog2": 5, "vlog10": 5, "vsqueeze": 5, "vpermute": 4, "vgather": 8, "vstore_scattered": 8},
     },
+    vector_issues=2,
+    dependency_cycles=2.6,
+    reduction_latency=16,
+    vector_window=64,
+    matmul_load_cycles=100,
     scalar_access_cycles={"ub": 10, "gm": 100},
-    gm=GlobalMemory(970, 3030, miss_per_cycle=32, line_bytes=128, transfer_cycles=39),
+    gm=GlobalMemory(
+        hbm_per_cycle=970,
+        l2_per_cycle=3030,
+        miss_per_cycle=48,
+        line_bytes=128,
+        transfer_cycles=39,
+        l2_bytes=128 * MIB,
+        request_bytes=256,
+        row_cycles=0,
+        alignment=128,
+        miss_latency=175,
+        eviction_cost=1.3,
+        lead=0.16,
+    ),
     launch_cycles=1980,
     dispatch_cycles=24,
     banks=Banks(8, subbank_bytes=8),
@@ -260,10 +293,25 @@ ATLAS_A2 = Chip(
     cross_flag_latency=20,
     macs_per_cycle={"f32": 1024, "hf32": 2048, "f16": 4096, "bf16": 4096, "i8": 8192},
     mmad_latency=60,
-    vector_latency=30,
+    vector_latency=22,
     vector_cycles={"vexp": 2, "vlog": 2, "vsqrt": 2, "vdiv": 2, "vreduce": 4, "vgather": 8},
+    vector_issues=1,
+    matmul_load_cycles=100,
     scalar_access_cycles={"ub": 10, "gm": 100},
-    gm=GlobalMemory(810, 2700, miss_per_cycle=32, line_bytes=128, transfer_cycles=21),
+    gm=GlobalMemory(
+        hbm_per_cycle=770,
+        l2_per_cycle=2700,
+        miss_per_cycle=86,
+        line_bytes=128,
+        transfer_cycles=21,
+        l2_bytes=192 * MIB,
+        request_bytes=512,
+        row_cycles=1.5,
+        alignment=512,
+        miss_latency=315,
+        eviction_cost=1.5,
+        lead=0.27,
+    ),
     launch_cycles=1980,
     dispatch_cycles=24,
     banks=Banks(16, section_bytes=64 * KIB),

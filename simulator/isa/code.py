@@ -17,6 +17,7 @@ class View(NamedTuple):
     space: str
     dtype: str
     layout: str
+    bypasses_l2: bool = False  # of a tensor in GM; it only shapes time
 
 
 class Block(NamedTuple):

@@ -86,6 +86,8 @@ class Work(Decoded):
             self.execute(core, pipe, event, job)
         else:
             self._time(core.postponed, core, pipe, event, job)
+        if turn is not None:
+            turn.finish(pipe, event)
 
     def _time(self, postponed: Postponed, core: Core, pipe: Pipe, event: Event, job: Any) -> None:
         """Takes the place of `execute` in a timing-only launch."""

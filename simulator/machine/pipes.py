@@ -96,13 +96,16 @@ class Pipe:
         if self.is_scalar:
             self.order_later_issues()
 
-    def wait(self, event: Event, signal: Event | None) -> None:
-        """Runs a wait or a lock, whose signal has fired. A lock that need not wait has none."""
+    def wait(self, event: Event, signal: Event | None, early: int = 0) -> None:
+        """Runs a wait or a lock, whose signal has fired. A lock that need not wait has none.
+
+        The work after it overlaps the last `early` cycles of the work before the signal.
+        """
         self.begin(event)
         if event.mutex is not None:
             self.held += (event,)
         if signal is not None:
-            self.stall(event, signal, self.flag_latency)
+            self.stall(event, signal, self.flag_latency - early)
             if self.clock.get(signal.lane, 0) < signal.epoch:
                 self.clock = clock = merged(self.clock, signal.clock)
                 clock[signal.lane] = signal.epoch

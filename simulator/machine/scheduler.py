@@ -163,6 +163,7 @@ def _run_blocks(
     # Blocks run side by side only if they can wait for one another.
     together = slots if 0 in modes else 2 if 1 in modes and "cube" not in kinds else 1
     free_at, chip, repeats = [0] * slots, launch.chip, Repeats(launch.options.outliner)
+    filled = [0] * slots  # the bytes that have entered L2
     launch.trace.launch_cycles = chip.launch_cycles + chip.dispatch_cycles * min(slots, launch.blocks)
     for first in range(0, launch.blocks, together):
         cores: list[Core] = []
@@ -171,7 +172,7 @@ def _run_blocks(
             # Later blocks are handed out while the earlier ones run.
             handed_out = max(block // slots * slots + at_once - slots, 0) * chip.dispatch_cycles
             start = max(free_at[block % slots], handed_out)
-            share = Share(chip.gm, launch.blocks, at_once)
+            share = Share(chip.gm, launch.blocks, at_once, start, filled[block % slots])
             spare = spares.pop() if spares else {}
             neighbours = {role: Core(launch, block, role, start, share, spare.get(role)) for role in roles}
             for core in neighbours.values():
@@ -194,6 +195,7 @@ def _run_blocks(
         for core in cores:
             end = core.end_time()
             free_at[core.block % slots] = max(free_at[core.block % slots], end)
+            filled[core.block % slots] = core.share.l2.filled
             if end > launch.trace.last_block.end:
                 launch.trace.last_block = BlockTime(core.block, core.start, end)
         spares += [_release(core.neighbours, roles) for core in cores[:: len(roles)]]

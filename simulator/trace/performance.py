@@ -47,7 +47,7 @@ def performance(trace: Trace) -> Performance | None:
     )
 
     from_hbm, from_l2 = sum(u.hbm_bytes for u in trace.usage), sum(u.l2_bytes for u in trace.usage)
-    moving = from_hbm / chip.gm.hbm_per_cycle + from_l2 / chip.gm.l2_per_cycle
+    moving = max(from_hbm / chip.gm.hbm_per_cycle, (from_hbm + from_l2) / chip.gm.l2_per_cycle)
     bytes_per_cycle = (from_hbm + from_l2) / moving if moving else chip.gm.hbm_per_cycle
 
     pipes = {lane.pipe for lane, usage in lanes if usage.operations}

@@ -152,11 +152,14 @@ def test_registers_and_strided_copies_on_the_950_match_numpy(kernel):
         asc_sync();
         leak(rows[0], 100);
         asc_sync();
-        asc_copy_ub2gm_align((__gm__ float*)y_at, rows[0], 4, 128, asc_store_l2_cache_mode(), 132, 128);
+        auto past_l2 = asc_store_l2_cache_mode::NOTALLOC_CLEAN;
+        asc_copy_ub2gm_align((__gm__ float*)y_at, rows[0], 4, 128, past_l2, 132, 128);
         asc_copy_ub2gm(z_at, packed, 48);
     """
     y, z = np.zeros((4, 33), np.float32), np.zeros((4, 3), np.float32)
-    assert kernel(body, arch="dav-3510", before=before, x=x, y=y, z=z).text == ""
+    outcome = kernel(body, arch="dav-3510", before=before, x=x, y=y, z=z)
+    stores = next(usage for usage in reversed(outcome.traces[0].usage) if usage.hbm_bytes)
+    assert outcome.text == "" and (stores.hbm_bytes, stores.l2_bytes) == (4 * 128, 48)  # y bypasses L2
     rows = np.pad(x[:, :27], ((0, 0), (2, 3)), constant_values=7)
     changes = ((rows < 0) | (rows > 3)) & (np.arange(128).reshape(4, 32) < 100)
     assert (y[:, :32] == np.where(changes, rows / 2 - 3, rows)).all() and not y[:, 32].any()

@@ -8,6 +8,7 @@ from tests.asc.conftest import build, run  # noqa: F401 (they are fixtures)
 
 VECTOR = (
     """
+    y.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
     TPipe pipe;
     TQue<TPosition::VECIN, 2> first;
     TQue<TPosition::VECOUT, 2> second;
@@ -29,6 +30,7 @@ VECTOR = (
     }
     """,
     """
+    y.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
     pipe, first, second = asc.TPipe(), asc.TQue(P.VECIN, 2), asc.TQue(P.VECOUT, 2)
     pipe.init_buffer(first, 2, 512)
     pipe.init_buffer(second, 2, 512)

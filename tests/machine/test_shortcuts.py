@@ -236,11 +236,11 @@ def test_a_counter_overflows_just_when_its_sender_may_lead_by_more_than_15(lead)
 
 
 def test_transfers_share_bandwidth_as_cycle_by_cycle_booking_would():
-    rng, gm = random.Random(0), ASCEND_950.gm._replace(hbm_per_cycle=1)
+    rng, gm = random.Random(0), ASCEND_950.gm._replace(l2_per_cycle=1, lead=0)
     share, busy = Share(gm, 1, 1), set()
     for _ in range(120):
         now, cycles = rng.randrange(3000), rng.randint(1, 40)
-        finish = share.carry(now, cycles, hit=False)
+        finish = share.carry(now, cycles, hit=True)
         while cycles:
             cycles -= now not in busy
             busy.add(now)

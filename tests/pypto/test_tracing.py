@@ -98,3 +98,14 @@ def test_the_machine_would_catch_a_schedule_that_lacks_its_flags(monkeypatch):
     monkeypatch.setattr(Ordering, "emit_before", lambda *_: None)
     with pytest.raises(KernelError, match="race"):
         result("out[:] = pypto.softmax(a, 1)")
+
+
+def test_an_argument_that_is_not_cacheable_comes_from_hbm_each_time():
+    body = "POLICY\nV(8, 64)\nfor i in pypto.loop(4):\n    out[i * 8 :, :] = a * 2.0"
+    policy, fetched = "a.set_cache_policy(pypto.CachePolicy.NONE_CACHEABLE, True)", []
+    for line in ("", policy):
+        trace = run(
+            body.replace("POLICY", line), a=np.ones((8, 64), np.float32), out=np.ones((32, 64), np.float32)
+        )
+        fetched.append(sum(each.hbm_bytes for each in trace.usage))
+    assert fetched == [2048, 4 * 2048]

@@ -16,7 +16,7 @@ def test_a_copy_moves_its_bytes_twice_and_agrees_with_the_timeline(blocks):
     assert speed.gm_bytes == 2 * blocks * 4 * ROWS * COLUMNS * 4
     assert speed.microseconds == pytest.approx(trace.cycles / 1650)
     assert speed.gb_per_second == pytest.approx(speed.gm_bytes / speed.microseconds / 1000)
-    assert speed.peak_gb_per_second == pytest.approx(1600, rel=0.01)
+    assert speed.peak_gb_per_second == pytest.approx(2 * 1600, rel=0.01)  # L2 keeps what is written
     assert (speed.unit, speed.operations, speed.tflops) == ("", 0, 0)
     assert (speed.bound_by, speed.busy) == (found.bound.pipe, pytest.approx(found.busy, abs=0.01))
 

@@ -33,7 +33,7 @@ OPS: dict[str, Definition] = {
     "on_core": Definition(attrs={"core": ("cube", "vector")}, places=STREAMS, blocks=1),
     # Whole tensors, which `simulator.compiler.lowering` turns into the ops above. Operands are offsets, then
     # the sizes of the valid part, and for a fill first of all its value.
-    "tensor_argument": _tensor(buffer=int),
+    "tensor_argument": _tensor(buffer=int, bypasses_l2=bool),
     "tensor_declare": _tensor(),
     "tensor_extent": Definition({}, "i32", {"tensor": int, "axis": int}, _TOP),
     "tensor_view": _tensor("int*"),

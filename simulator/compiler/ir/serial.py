@@ -94,7 +94,7 @@ class _Reader:
     @staticmethod
     def attribute(value: Any, legal: Any) -> Any:
         if legal is View:
-            return View(*_record(value, str, str, str, str))
+            return View(*_record(value, str, str, str, str, bool))
         if legal is tuple:
             return tuple(_all(value, int))
         if isinstance(legal, type):

@@ -166,5 +166,5 @@ def _offset_of(window: Window, indices: Sequence[Index]) -> Index:
 def in_memory(window: Window, indices: Sequence[Index], pitch: int, layout: str = "RowMajor") -> Operand:
     storage = window.storage
     assert storage.buffer is not None
-    view = View(window.name, storage.space, storage.dtype, layout)
+    view = View(window.name, storage.space, storage.dtype, layout, storage.bypasses_l2)
     return Operand(view, storage.buffer, _offset_of(window, indices), pitch)

@@ -95,6 +95,7 @@ class _Planner:
     def argument(self, op: dict[str, Any], args: list[int]) -> None:
         window = self.fresh(op)
         window.storage.buffer, window.storage.is_argument = op["buffer"], True
+        window.storage.bypasses_l2 = op["bypasses_l2"]
         self.define(op, window, owns=True)
 
     def declare(self, op: dict[str, Any], args: list[int]) -> None:

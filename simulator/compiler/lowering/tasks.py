@@ -20,6 +20,7 @@ class Storage:
     buffer: int | None = None
     space: str = "gm"
     is_argument: bool = False
+    bypasses_l2: bool = False
     writes: list["Task"] = field(default_factory=list)
 
     def whole(self, valid: Shape | None = None) -> "Window":

@@ -29,6 +29,7 @@ class Tensor:
         self.sizes: Shape = ()
         self.type = "f32"
         self.is_argument = False
+        self._argument: dict[str, Any] = {}  # the attributes of the op that made it one
         self.data: Any = None  # what `from_torch` was given
         self.unrounded: tuple[Scope, Tensor] | None = None  # see `elementwise.widened`
         self._name, self._named = name, list[dict[str, Any]]()
@@ -54,7 +55,9 @@ class Tensor:
         return self
 
     def become_argument(self, name: str, sizes: Shape, type: str) -> "Tensor":
-        self.define("argument", [], sizes, type, buffer=state().add_tensor_argument(name, here()), label=name)
+        buffer = state().add_tensor_argument(name, here())
+        self.define("argument", [], sizes, type, buffer=buffer, bypasses_l2=False, label=name)
+        self._argument = self._named[0]
         self.is_argument, self.declared = True, list(self.sizes)
         return self
 
@@ -120,7 +123,9 @@ class Tensor:
         return f"Tensor({self.shape}, {self.dtype.name}, {self.name!r})"
 
     def set_cache_policy(self, policy: Any, value: bool) -> None:
-        """The simulator has no cache."""
+        """Changes only the cycles of an argument's copies, in the whole kernel."""
+        if self._argument:
+            self._argument["bypasses_l2"] = bool(value)
 
     # `methods.py` sets these, the operators and the other methods, since their modules import this one.
     move: Callable[["Tensor"], None]

@@ -96,7 +96,7 @@ def _check_routine(dst: Tensor, src: Tensor) -> None:
     tensor = dst if dst.addrspace == "gm" else src
     if tensor.addrspace != "gm" or tensor.layout_tag in SCALES:
         return
-    routine = (*view_of(dst)[1:], *view_of(src)[1:])
+    routine = (*view_of(dst)[1:4], *view_of(src)[1:4])
     form, name, at = state().gm_copies.setdefault(routine, (tensor._passed_as, tensor._name, here()))
     if form != tensor._passed_as:
         forms = {"form": f"tla-form-{tensor._passed_as}", "other_form": f"tla-form-{form}"}

@@ -103,14 +103,14 @@ class Issuer(NamedTuple):
         send(self.core, self.core.pipes[pipe], event)
         return event
 
-    def wait(self, pipe: str, signal: Event | None) -> None:
+    def wait(self, pipe: str, signal: Event | None, early: int = 0) -> None:
         if signal is not None:
             kind = "wait_flag" if signal.kind == "set_flag" else "cross_wait"
             event = self.core.issue(self.core.pipes[pipe], kind, signal.label, self.location, self.context)
-            receive(self.core, self.core.pipes[pipe], event, signal)
+            receive(self.core, self.core.pipes[pipe], event, signal, early=early)
 
-    def order(self, first: str, second: str, label: str) -> None:
-        self.wait(second, self.signal(first, label))
+    def order(self, first: str, second: str, label: str, early: int = 0) -> None:
+        self.wait(second, self.signal(first, label), early)
 
     def refusal(self, variant: str, /, **fields: object) -> KernelError:
         return fault(f"invalid-kernel.matmul-{variant}", self.location, **fields)

@@ -151,6 +151,7 @@ class Slot:
     buffer: int
     freed: Event | None = None  # follows its last reader
     holds: object = None
+    overlap: int = 0  # the cycles for which a unit flag lets an mmad and Fixpipe work on it together
 
     def as_matrix(self, dtype: str) -> Matrix:
         return Matrix(View(self.name, self.space, dtype, "RowMajor"), self.buffer, 0)
@@ -164,6 +165,7 @@ class Pipeline:
         self._slots: dict[str, list[Slot]] = {}  # by ring; the next to be filled comes first
         self._starts: dict[str, int] = {}
         self._ends: dict[str, int] = {}
+        self._step_cycles = 0  # of an mmad of the last block
 
     def arrange(self, cube: Issuer, rings: tuple[Ring, ...]) -> None:
         if not set(rings) <= set(self._rings):
@@ -198,7 +200,7 @@ class Pipeline:
     def take(self, cube: Issuer, name: str, filler: str) -> Slot:
         ring = self._ring(cube, name)
         ring.append(slot := ring.pop(0))
-        cube.wait(filler, slot.freed)
+        cube.wait(filler, slot.freed, slot.overlap)
         if slot.holds is not None and slot.freed is None:  # Nothing has read what it holds.
             cube.issue("barrier", pipe=filler)
         slot.freed = slot.holds = None
@@ -237,6 +239,7 @@ class Pipeline:
                 mx = mx.copy(cube, staging.as_matrix("u16"), outer, extent)
                 cube.order("MTE2", "MTE1", "MTE2_MTE1")
             for done in range(0, extent, step):
+                cube.core.time += cube.core.launch.chip.matmul_load_cycles * (2 if mx else 1)
                 slot = self.take(cube, f"{factor.name}2", "MTE1")
                 target = slot.as_matrix(tile.view.dtype)
                 _load(
@@ -305,6 +308,8 @@ class Pipeline:
         if bias and (is_int4 or len(product.factors) > 2):  # Their mmads take no bias, so add it to zero.
             onto_bias(bias, [self._zeros(cube, "A2", m), self._zeros(cube, "B2", n)], BLOCK)
             bias, adds = None, True
+        step = min(product.base_k, block.k_stop - block.k_start) // b.k_per_element
+        self._step_cycles = m * n * step * b.stored.size // (2 * chip.macs_per_cycle["f16"])
         streams = [self._tiles(cube, product, position, block) for position in range(len(product.factors))]
         for start in range(block.k_start, block.k_stop, product.base_k):
             used, k = [next(stream) for stream in streams], min(product.base_k, block.k_stop - start)
@@ -345,7 +350,16 @@ class Pipeline:
                 cube.issue("barrier", pipe="FIX")
             more = (table.buffer, 0), 0 if per_column else scales
             attrs |= {"op": "move_scaled", "scales": table.view, "per_column": per_column}
-        cube.order("CUBE", "FIX", "M_FIX")
+        slot.overlap = 0
+        if given.unit_flag:
+            emptying = (
+                block.m
+                * block.n
+                * target.size
+                // cube.core.launch.chip.routes["l0c", target.view.space].bytes_per_cycle
+            )
+            slot.overlap = min(self._step_cycles, emptying)
+        cube.order("CUBE", "FIX", "M_FIX", slot.overlap)
         before = cube.core.settings
         if given.atomic and target.view.dtype in ATOMIC_TYPES:
             cube.core.settings = before | {

@@ -30,12 +30,12 @@ def send(core: Core, pipe: Pipe, event: Event) -> None:
             core.drain()
 
 
-def receive(core: Core, pipe: Pipe, event: Event, set: Event | None, flag: int = -1) -> None:
+def receive(core: Core, pipe: Pipe, event: Event, set: Event | None, flag: int = -1, early: int = 0) -> None:
     """Makes the pipe wait for a set that was issued already. A lock that need not wait has none."""
     if pipe.queue or (set is not None and not set.epoch):
-        core.enqueue(pipe, event, Signal(set, flag) if set else None, partial(pipe.wait, event, set))
+        core.enqueue(pipe, event, Signal(set, flag) if set else None, partial(pipe.wait, event, set, early))
     else:
-        pipe.wait(event, set)
+        pipe.wait(event, set, early)
 
 
 def fields_of(launch: Launch, event: Event) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import ceil, gcd
 
 from simulator.isa.chips import Chip, Route
 from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, round_up
@@ -30,20 +31,46 @@ class Cost:
     conflicts: tuple[Conflict, ...] = ()
 
 
-def transfer(chip: Chip, route: Route, size: int, targets: int, in_gm: Accessor | None) -> tuple[Cost, Cost]:
-    """`size` bytes go to each of the targets at once. Returns the costs of an L2 miss and of a hit."""
+def transfer(
+    chip: Chip,
+    route: Route,
+    size: int,
+    targets: int,
+    in_gm: Accessor | None,
+    bypasses_l2: bool,
+    joins_rows: bool,
+) -> tuple[Cost, Cost]:
+    """`size` bytes go to each of the targets at once. Returns the costs if HBM takes part, and if not.
+
+    With `joins_rows`, rows that lie in one line of GM share a request.
+    """
     memory, rate = chip.gm, route.bytes_per_cycle
     if in_gm is None:
         cost = Cost(ceil_div(size, rate), size * targets, rate * targets, route.latency)
         return cost, cost
-    footprint, line = in_gm.footprint, memory.line_bytes
-    moved = round_up(footprint.width, line) * footprint.count or round_up(footprint.size(), line)
-    miss, hit = (
-        Cost(max(ceil_div(moved, link), memory.transfer_cycles), size, rate, route.latency, moved, in_l2)
-        for link, in_l2 in ((rate if in_gm.writes else memory.miss_per_cycle, False), (rate, True))
-    )
-    miss.hbm_bytes = hit.l2_bytes = footprint.size()
+    footprint = in_gm.footprint
+    rows, width = (footprint.count, footprint.width) if footprint.count else (1, footprint.size())
+    crossed = _crossed_bytes(width, footprint.stride, memory.alignment)
+    if joins_rows and 0 < footprint.stride < memory.request_bytes:
+        rows, width, crossed = 1, footprint.stop - footprint.start, 0
+    requested = rows * (round_up(width, memory.request_bytes) + crossed)
+    lines: float = rows * (round_up(width, memory.line_bytes) + crossed)
+    if in_gm.writes and not bypasses_l2:
+        lines *= memory.eviction_cost
+    cycles = max(ceil(requested / rate + rows * memory.row_cycles), memory.transfer_cycles)
+    hit = Cost(cycles, size, rate, route.latency, requested, in_l2=True, l2_bytes=footprint.size())
+    miss = Cost(cycles, size, rate, route.latency, hbm_bytes=footprint.size())
+    miss.gm_bytes = ceil(max(lines, requested * memory.hbm_per_cycle / memory.l2_per_cycle))
+    if not in_gm.writes:
+        miss.cycles = max(cycles, ceil(requested / memory.miss_per_cycle))
+        miss.latency += memory.miss_latency
     return miss, hit
+
+
+def _crossed_bytes(width: int, pitch: int, line: int) -> int:
+    """Returns the bytes of the further line that a row touches on average, if it can start inside a line."""
+    step = gcd(pitch, line)
+    return round_up(width, step) + line - step - round_up(width, line)
 
 
 def mmad(chip: Chip, kind: str, m: int, n: int, k: int) -> Cost:
@@ -57,9 +84,11 @@ def is_vector_arithmetic(name: str) -> bool:
     return name[0] == "v" and name not in _NO_ARITHMETIC
 
 
-def simd(chip: Chip, executed: Mapping[str, int], operations: int, bank_turns: int = 0) -> Cost:
-    """`executed` counts each op. Loads, stores and arithmetic overlap. `bank_turns` hold up the first two."""
-    loads = stores = arithmetic = work = 0
+def simd(
+    chip: Chip, executed: Mapping[str, int], operations: int, arithmetic: float, bank_turns: int = 0
+) -> Cost:
+    """`executed` counts each op. Loads, stores and `arithmetic` overlap. `bank_turns` delay the first two."""
+    loads = stores = work = 0
     for name, count in executed.items():
         cycles = count * chip.vector_cycles.get(name, 1)
         if name in _LOADS:
@@ -67,7 +96,7 @@ def simd(chip: Chip, executed: Mapping[str, int], operations: int, bank_turns: i
         elif name in _STORES:
             stores += cycles
         elif is_vector_arithmetic(name):
-            arithmetic, work = arithmetic + cycles, work + count
-    fills = chip.vector_latency * (1 + executed.get("mem_bar", 0))
-    cycles = fills + max(max(loads, stores) + bank_turns, arithmetic)
-    return Cost(cycles, work, 1, operations=operations, least_cycles=work)
+            work += count
+    fills, peak = chip.vector_latency * (1 + executed.get("mem_bar", 0)), chip.vector_issues
+    cycles = fills + max(max(loads, stores) + bank_turns, ceil(arithmetic))
+    return Cost(cycles, work, peak, operations=operations, least_cycles=work / peak)

@@ -13,6 +13,7 @@ _MOST_KEPT = 16
 class _Block(NamedTuple):
     outline: object
     end: int
+    filled: int  # of L2, at its end
     events: int
     usage: list[Usage]  # of each pipe
 
@@ -32,10 +33,10 @@ class Repeats:
         if not core.block and len(calls) * launch.blocks < _LEAST_INSTRUCTIONS:
             self._outliner = None
             return False
-        outline = core.time, core.share.blocks_at_once, calls
+        outline = core.time, core.share.blocks_at_once, core.share.l2.filled, calls
         for block in self._blocks:
             if block.outline == outline:
-                core.time = block.end
+                core.time, core.share.l2.filled = block.end, block.filled
                 launch.kept_events = len(launch.events)  # An event's index is its place in the list.
                 launch.event_count += block.events
                 launch.trace.usage[-len(block.usage) :] = block.usage
@@ -47,5 +48,6 @@ class Repeats:
     def note_end(self, core: Core) -> None:
         if self._outline:
             events = core.launch.event_count - self._first_event
-            block = _Block(self._outline, core.end_time(), events, [p.usage for p in core.pipes.values()])
+            usage = [pipe.usage for pipe in core.pipes.values()]
+            block = _Block(self._outline, core.end_time(), core.share.l2.filled, events, usage)
             self._blocks = [block, *self._blocks[: _MOST_KEPT - 1]]

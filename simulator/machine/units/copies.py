@@ -1,5 +1,7 @@
 """Transfers that are addressed by tiles: which bytes each route reads, pads and splits."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from simulator.diagnostics import Context, Note
@@ -15,6 +17,7 @@ from simulator.machine.memory.history import Traits
 from simulator.machine.memory.operands import Operand
 from simulator.machine.memory.tiles import Tile
 from simulator.machine.sync.unit_flags import Turn, UnitFlags, fractals_of
+from simulator.machine.timing.l2 import Access
 from simulator.machine.units import overlaps
 from simulator.machine.units.transfers import Changes, Plan, Targets, Transfer
 
@@ -65,19 +68,16 @@ class Copy(Transfer):
             )
             self.submit(core, context, self.label, (plan, self.changes), turn)
 
-    def without_gm_address(
-        self, core: Core, dst: Place, src: Place, rows: int, cols: int
-    ) -> tuple[object, ...]:
-        """Checks the tile in GM, and returns all that the time of the copy depends on."""
-        if rows <= 0 or cols <= 0:
-            return ()
+    def outline(self, core: Core, dst: Place, src: Place, rows: int, cols: int) -> tuple[Hashable, Access]:
+        """Checks the tile in GM. Returns all else that the time depends on, and the access to GM."""
         tile: Operand
         if self.from_gm:
             tile, on_chip = self._source(core, src, rows, cols)[0], dst
         else:
             tile, on_chip = self._targets(core, dst, rows, cols)[0][0], src
         footprint = tile.footprint
-        return on_chip, rows, cols, tile.region, footprint.width, footprint.count, footprint.size()
+        shape = footprint.width, footprint.count, footprint.stride, footprint.size()
+        return (self, on_chip, rows, cols, tile.region, shape), (tile.region, footprint, self.to_gm)
 
     def _plan(self, core: Core, dst: Place, src: Place, *shape: int) -> Plan:
         """The side on chip is mostly the same as in an earlier execution."""

@@ -170,9 +170,12 @@ class VectorWork(Work):
     ) -> None:
         if follows:
             pipe.follow_itself()
-        cost = Cost(self.chip.vector_latency + lanes.repeats * self.cycles, lanes.repeats, 1)
+        issues, cycles = self.chip.vector_issues, self.cycles
+        if issues > 1:  # It runs as a loop on registers, which loads one of them in a cycle.
+            cycles = max(ceil_div(cycles, issues), sum(not operand.writes for operand in operands))
+        cost = Cost(self.chip.vector_latency + lanes.repeats * cycles, lanes.repeats, issues)
         cost.operations = elements = lanes.count or lanes.repeats * lanes.width
-        cost.least_cycles = elements / lanes.width
+        cost.least_cycles = elements / lanes.width / issues
         cost.conflicts = conflicts
         for conflict in conflicts:
             cost.cycles += conflict.cycles

@@ -63,11 +63,9 @@ class Plan:
         target = targets[0][0]
         written = (target, targets[1][0]) if len(targets) > 1 else (target,)
         self.operands = (source, *written) if source else written
-        self.in_gm = None  # the access to GM, as `Share.is_in_l2` takes it
-        in_gm = source if transfer.from_gm else target if transfer.to_gm else None
+        self.in_gm = in_gm = source if transfer.from_gm else target if transfer.to_gm else None
         if in_gm:
             in_gm.region.memory.uses.note(in_gm.view.dtype, in_gm.footprint, in_gm.writes)
-            self.in_gm = in_gm.region.name, in_gm.region.allocation.size, in_gm.footprint.size(), in_gm.writes
         self.costs = transfer.costs(target.footprint.size(), len(targets), in_gm)
         windows = target.windows_for_copy(source) if unchanged else None
         self.direct = DirectCopy(target, source, windows) if source and windows else None
@@ -82,17 +80,22 @@ class Transfer(Work):
         self.route = self.chip.routes[self.src.space, self.dst.space]
         self.pipe, self.label = self.route.pipe, f"{self.dst.name} ← {self.src.name}"
         self.from_gm, self.to_gm = self.src.space == "gm", self.dst.space == "gm"
+        self.bypasses_l2 = self.src.bypasses_l2 or self.dst.bypasses_l2
+        self.joins_rows = self.attrs.get("name") == "NDDMA"  # It has a cache of its own.
+        self.for_cube = self.route.core == "cube"
         self.keeps_bytes = self.dst.dtype == self.src.dtype
         self.may_write_indices = self.to_gm and self.dst.dtype in _INDEX_TYPES and self.src.space != "l0c"
         self._costs: dict[tuple[int, ...], tuple[costs.Cost, costs.Cost]] = {}
 
     def costs(self, size: int, targets: int, in_gm: Operand | None) -> tuple[costs.Cost, costs.Cost]:
-        """Returns the cost if L2 lacks the data, and if it has them."""
-        runs = (in_gm.footprint.size(), in_gm.footprint.width) if in_gm else ()
+        """Returns the cost if HBM takes part, and if not."""
+        runs = (in_gm.footprint.size(), in_gm.footprint.width, in_gm.footprint.stride) if in_gm else ()
         if (found := self._costs.get(key := (size, *runs))) is None:
             if len(self._costs) == _MOST_COSTS:
                 self._costs.clear()
-            found = self._costs[key] = costs.transfer(self.chip, self.route, size, targets, in_gm)
+            found = self._costs[key] = costs.transfer(
+                self.chip, self.route, size, targets, in_gm, self.bypasses_l2, self.joins_rows
+            )
         return found
 
     def compute(self, core: Core, event: Event, job: tuple[Plan, Changes]) -> None:
@@ -104,8 +107,14 @@ class Transfer(Work):
         plan, changes = job
         if changes.follows:
             pipe.follow_itself()
-        in_l2 = plan.in_gm is not None and pipe.share.is_in_l2(plan.in_gm)
-        pipe.work(event, plan.operands, plan.costs[1] if in_l2 else plan.costs[0], changes.traits)
+        cost, hit = plan.costs
+        if (in_gm := plan.in_gm) is not None and not self.bypasses_l2:
+            if self.to_gm:
+                in_l2 = pipe.share.l2.write(in_gm.region, in_gm.footprint, hit.l2_bytes)
+            else:
+                in_l2 = pipe.share.l2.read(in_gm.region, in_gm.footprint, hit.l2_bytes, self.for_cube)
+            cost = hit if in_l2 else cost
+        pipe.work(event, plan.operands, cost, changes.traits)
 
     def _move(
         self, core: Core, source: Operand | None, targets: Targets, changes: Changes, event: Event

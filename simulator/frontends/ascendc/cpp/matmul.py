@@ -20,6 +20,7 @@ _CONFIGURED = (
     "packed",
     "has_mx_scales",
     "splits_rows",
+    "unit_flag",
 )
 _FORMATS = [*ENUMS["CubeFormat"].__members__, "COLUMN_MAJOR"]
 

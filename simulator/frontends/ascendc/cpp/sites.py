@@ -173,9 +173,10 @@ class _Operands:
                 self.of(token, field),
             )
 
-    def _global(self, name: str, dtype: str, memory: str) -> GlobalTensor:
+    def _global(self, name: str, dtype: str, memory: str, bypasses_l2: int = 0) -> GlobalTensor:
         _type(dtype)
         tensor = GlobalTensor().changed(name=name or GlobalTensor.name, element=dtype)
+        tensor.bypasses_l2 = bool(bypasses_l2)
         buffer = self._word("i32", self.allocations if memory == "device" else None)
         offset = self._word("i64") + self._word("i64")
         if memory == "host":

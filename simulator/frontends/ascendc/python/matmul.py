@@ -53,6 +53,7 @@ class MatmulConfig:
             raise unsupported(f"asc.adv.MatmulConfig({used[0]})")
         self.is_partial_output, self.is_bias_batch = is_partial_output, is_bias_batch
         self.is_enable_channel_split = is_enable_channel_split
+        self.en_unit_flag = others.get("en_unit_flag", True)
 
 
 class Rounds:
@@ -87,6 +88,7 @@ class Matmul(matmul.Matmul):
             partial_output=config.is_partial_output,
             channel_split=config.is_enable_channel_split,
             shares_bias=not config.is_bias_batch,
+            unit_flag=config.en_unit_flag,
         )
 
     def init(self, tiling: Any) -> None:

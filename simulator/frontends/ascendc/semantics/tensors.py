@@ -9,7 +9,7 @@ from simulator.compiler.staging.builder import Scope
 from simulator.compiler.staging.folding import Value
 from simulator.compiler.staging.scalars import Index, Scalar, as_value
 from simulator.compiler.staging.trees import Staged
-from simulator.frontends.ascendc.semantics.enums import Hardware, TPosition
+from simulator.frontends.ascendc.semantics.enums import ENUMS, Hardware, TPosition
 from simulator.frontends.ascendc.semantics.missing import PartlySupported
 from simulator.frontends.ascendc.semantics.overloads import type_checked
 from simulator.frontends.ascendc.semantics.state import (
@@ -91,6 +91,7 @@ class Place(Declared):
     length: Index | None = None  # in bytes, if it is known
     position: Any = None
     tag: Any = None
+    bypasses_l2 = False
     home: Scope | None = None
 
     @property
@@ -108,7 +109,7 @@ class Place(Declared):
         return [self.buffer, self.offset + extra]
 
     def view(self, layout: str = "RowMajor") -> View:
-        return View(self.name, self.space, self.element, layout)
+        return View(self.name, self.space, self.element, layout, self.bypasses_l2)
 
     def changed(self, **members: Any) -> Self:
         other = copy.copy(self)
@@ -211,7 +212,8 @@ class GlobalTensor(BaseTensor):
         return GlobalAddress(self.name, buffer, self.element, start)
 
     def set_l2_cache_hint(self, mode: Any = None, rw_mode: Any = None) -> None:
-        """Changes no result, and L2 is not modelled."""
+        """Changes only the cycles of the copies that follow it in the source."""
+        self.bypasses_l2 = mode is ENUMS["CacheMode"].CACHE_MODE_DISABLE
 
     def __call__(self, index: Any) -> Any:
         raise unsupported("GlobalTensor(index)")

@@ -20,6 +20,7 @@ from simulator.machine.memory.regions import Region
 from simulator.machine.options import Options
 from simulator.machine.pipes import Pipe
 from simulator.machine.timing import costs
+from simulator.machine.timing.dual_issue import Arithmetic
 from simulator.machine.units import printing
 from simulator.machine.units.scalar import Junk
 from simulator.machine.units.vector import pricing
@@ -54,6 +55,9 @@ def _real(bits: bytes, dtype: str) -> Value:
 class VectorFunction(Work):
     def decode(self) -> None:
         self.kind, self.body = self.name, Body(self.instruction)
+        self.arithmetic = (
+            Arithmetic(self.chip, self.body.block, self.body.types) if self.name == "simd" else None
+        )
         effects = {op.name for op in self.body.ops if id(op) not in self.body.operations}
         self.may_be_routine = self.name == "simd" and effects <= EFFECTS
         self.routines: dict[object, Routine | None] = {}  # by scalars; None if they allow no routine
@@ -186,8 +190,8 @@ class VectorFunction(Work):
             types = [body.types[value] for value in op.args]
             printing.show(attempt.core, Instruction(op.name, op.attrs, op.location, types), numbers)
         touched = log.touched()
-        if self.name == "simd":
-            cost = pricing.simd_cost(attempt)
+        if self.arithmetic:
+            cost = pricing.simd_cost(attempt, self.arithmetic.cycles(attempt.rows_run))
         else:
             meter = pricing.simt_meter(attempt)
             cost = meter.cost(event.start, body.operations_run(attempt.rows_run))

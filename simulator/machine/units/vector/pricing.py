@@ -17,12 +17,13 @@ from simulator.machine.units.vector.touches import Touch
 from simulator.trace.conflicts import Conflict, Pattern
 
 
-def simd_cost(attempt: Attempt) -> costs.Cost:
+def simd_cost(attempt: Attempt, arithmetic: float) -> costs.Cost:
     body, chip = attempt.function, attempt.launch.chip
     executed, operations = body.executed(attempt.rows_run), body.operations_run(attempt.rows_run)
-    cost = costs.simd(chip, executed, operations)
+    cost = costs.simd(chip, executed, operations, arithmetic)
     if body.spread_ops and (conflicts := _conflicts(attempt)):
-        free, cost = cost, costs.simd(chip, executed, operations, sum(each.cycles for each in conflicts))
+        turns = sum(each.cycles for each in conflicts)
+        free, cost = cost, costs.simd(chip, executed, operations, arithmetic, turns)
         cost.conflicts = banks.scaled(conflicts, cost.cycles - free.cycles)
     return cost
 

@@ -63,10 +63,13 @@ class GlobalTensor {
         GlobalTensor<U> other;
         other.SetGlobalBuffer((U*)address_,
                               size_ * sizeof(T) * dojo::packing<U> / sizeof(U) / dojo::packing<T>);
+        if (bypasses_l2_) other.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
         return other;
     }
     template <CacheRwMode = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode) {}
+    void SetL2CacheHint(CacheMode mode) {
+        bypasses_l2_ = mode == CacheMode::CACHE_MODE_DISABLE;
+    }
     void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
     ShapeInfo GetShapeInfo() const { return shape_; }
 
@@ -74,6 +77,7 @@ class GlobalTensor {
         dojo::open_list("global", dojo::type_name<T>());
         dojo::put_address(start_);
         dojo::put_word((const char*)address_ - (const char*)start_);
+        if (bypasses_l2_) dojo::put_fixed(1);
         dojo::close_list();
     }
 
@@ -81,6 +85,7 @@ class GlobalTensor {
     T *start_ = nullptr, *address_ = nullptr;  // The first says which allocation is meant.
     uint64_t size_ = 0;
     ShapeInfo shape_;
+    bool bypasses_l2_ = false;
 };
 
 template <class T>

@@ -26,7 +26,6 @@ void asc_set_copy_pad_val(T value) {
 
 #if __NPU_ARCH__ == 3510
 
-// The simulator has no L2, so these change nothing.
 enum class asc_load_l2_cache_mode : uint8_t {
     NORMAL_FIRST_VICTIM,
     NORMAL_LAST_VICTIM,
@@ -60,20 +59,23 @@ struct BurstPadding {
 // Lengths and strides count bytes.
 template <class T, class U, class CacheMode>
 void asc_copy_gm2ub_align(T* dst, U* src, uint16_t bursts, uint32_t bytes, uint8_t left, uint8_t right,
-                          bool has_value, CacheMode, uint64_t src_stride, uint32_t dst_stride, DOJO_HERE) {
+                          bool has_value, CacheMode mode, uint64_t src_stride, uint32_t dst_stride,
+                          DOJO_HERE) {
+    auto source = dojo::in_gm(DOJO_AS(src), mode);
     const uint64_t strides[] = {dst_stride, src_stride};
     if (bursts == 1 || dst_stride != bytes) {
-        return dojo::call("CopyBursts", here, DOJO_INWARDS, bursts, bytes, strides,
+        return dojo::call("CopyBursts", here, DOJO_IN(kUb, DOJO_AS(dst)), source, bursts, bytes, strides,
                           dojo::BurstPadding<dojo::Common<T, U>>{left, right, has_value});
     }
     if (left || right) dojo::lacks("padding when dst_stride equals len_burst", here);
-    dojo::call("CopyBursts", here, DOJO_INWARDS, bursts, bytes, strides);
+    dojo::call("CopyBursts", here, DOJO_IN(kUb, DOJO_AS(dst)), source, bursts, bytes, strides);
 }
 template <class T, class U, class CacheMode>
-void asc_copy_ub2gm_align(T* dst, U* src, uint16_t bursts, uint32_t bytes, CacheMode, uint64_t dst_stride,
-                          uint32_t src_stride, DOJO_HERE) {
+void asc_copy_ub2gm_align(T* dst, U* src, uint16_t bursts, uint32_t bytes, CacheMode mode,
+                          uint64_t dst_stride, uint32_t src_stride, DOJO_HERE) {
     const uint64_t strides[] = {dst_stride, src_stride};
-    dojo::call("CopyBursts", here, DOJO_OUTWARDS, bursts, bytes, strides);
+    dojo::call("CopyBursts", here, dojo::in_gm(DOJO_AS(dst), mode), DOJO_IN(kUb, DOJO_AS(src)), bursts, bytes,
+               strides);
 }
 template <class T, class U>
 void asc_copy_gm2ub(T* dst, U* src, uint16_t bursts, uint16_t bytes, uint16_t src_stride, uint16_t dst_stride,

@@ -31,11 +31,11 @@ inline void asc_copy_gm2l1(void* dst, const void* src, uint32_t bursts, uint32_t
 // Strides in GM count bytes. Those in L1 are in a register, and count blocks.
 #define DOJO_TO_FRACTALS(name, Params)                                                                     \
     DOJO_WITH_SYNC((class T, class CacheMode), name,                                                       \
-                   (T* dst, T* src, uint64_t row_stride, CacheMode, uint16_t n, uint32_t d,                \
+                   (T* dst, T* src, uint64_t row_stride, CacheMode mode, uint16_t n, uint32_t d,           \
                     uint64_t matrix_stride, bool small_c0),                                                \
                    if (small_c0) dojo::lacks("smallc0_en", here);                                          \
                    uint64_t layout = dojo::core().nz_layout;                                               \
-                   AscendC::DataCopy(DOJO_IN(kL1, dst), dojo::in_gm(src),                                  \
+                   AscendC::DataCopy(DOJO_IN(kL1, dst), dojo::in_gm(src, mode),                            \
                                      AscendC::Params(uint16_t(layout), n, d, matrix_stride / sizeof(T),    \
                                                      row_stride / sizeof(T), uint16_t(layout >> 32),       \
                                                      uint16_t(layout >> 16), (layout >> 48) * 32 / sizeof(T)), \
@@ -95,8 +95,8 @@ DOJO_WITH_SYNC((class T, class U, class V), asc_mmad,
 
 template <class T, class U, class CacheMode>
 void asc_copy_l0c2gm(T* dst, U* src, uint16_t n, uint16_t m, uint32_t dst_stride, uint16_t src_stride,
-                     CacheMode, uint8_t clips, uint8_t unit_flag, uint64_t mode, uint8_t relu, bool splits,
-                     bool by_rows, uint64_t later_mode, uint8_t later_relu, bool later_clip,
+                     CacheMode cache_mode, uint8_t clips, uint8_t unit_flag, uint64_t mode, uint8_t relu,
+                     bool splits, bool by_rows, uint64_t later_mode, uint8_t later_relu, bool later_clip,
                      uint8_t elementwise, bool elementwise_scale, bool pads, bool broadcasts, bool by_columns,
                      DOJO_HERE) {
     if (clips || later_mode || later_relu || later_clip || elementwise || elementwise_scale || pads ||
@@ -107,5 +107,5 @@ void asc_copy_l0c2gm(T* dst, U* src, uint16_t n, uint16_t m, uint32_t dst_stride
     AscendC::DataCopyCO12DstParams params(n, m, by_rows ? dst_stride : dst_stride * sizeof(T) / 32,
                                           src_stride, QuantMode_t(mode), relu, splits, by_rows);
     params.unitFlag = unit_flag;
-    AscendC::DataCopy(dojo::in_gm(dst), DOJO_IN(kL0c, src), params, here);
+    AscendC::DataCopy(dojo::in_gm(dst, cache_mode), DOJO_IN(kL0c, src), params, here);
 }

@@ -41,9 +41,12 @@ AscendC::LocalTensor<ElementOf<T>> in(const Memory& memory, T* pointer, Here her
     return AscendC::LocalTensor<ElementOf<T>>::Of(memory.position, kAtAddress, 0, address_on_chip(number));
 }
 
-template <class T>
-AscendC::GlobalTensor<ElementOf<T>> in_gm(T* pointer) {
-    return tensor_from((ElementOf<T>*)pointer);
+// The cache modes from 4 on bypass L2.
+template <class T, class CacheMode = int>
+AscendC::GlobalTensor<ElementOf<T>> in_gm(T* pointer, CacheMode cache_mode = 0) {
+    auto tensor = tensor_from((ElementOf<T>*)pointer);
+    if (int(cache_mode) >= 4) tensor.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+    return tensor;
 }
 
 // A copy between pointers of two types moves bytes.
