@@ -3,6 +3,7 @@
 The folder `earlier/` holds that skeleton and the hints that differ. The solution's folder has one too.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from grader.course.challenge import Challenge
@@ -44,16 +45,16 @@ def editions(challenge: Challenge) -> list[Challenge]:
     return [challenge, earlier]
 
 
-def given_skeletons(challenge: Challenge) -> list[str]:
-    """Returns every skeleton that a learner may have been given."""
-    return [edition.skeleton(language).text for edition in editions(challenge) for language in languages()]
+def given_skeletons(challenge: Challenge) -> Iterator[str]:
+    """Yields every skeleton that a learner may have been given. A translated one is slow to make."""
+    return (edition.skeleton(language).text for edition in editions(challenge) for language in languages())
 
 
 def given_files(challenge: Challenge) -> list[str]:
     """Returns every file that a learner may have been given: the skeletons, and those of `--blank`."""
     from grader.course.blank import blank_files
 
-    return given_skeletons(challenge) + blank_files(challenge)
+    return [*given_skeletons(challenge), *blank_files(challenge)]
 
 
 def edition_for(challenge: Challenge, text: str) -> Challenge:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,8 +51,8 @@ def fingerprint(text: str) -> Fingerprint:
     return {name: digest(part) for name, part in parts.items()}
 
 
-def skeletons(challenge: Challenge) -> list[str]:
-    return list(map(tidy, given_skeletons(challenge)))
+def skeletons(challenge: Challenge) -> Iterator[str]:
+    return map(tidy, given_skeletons(challenge))
 
 
 def filled_todos(text: str) -> int:
@@ -69,7 +70,7 @@ def text_of(path: Path, challenge: Challenge) -> str | None:
 
 def is_blank(path: Path, challenge: Challenge) -> bool:
     """Says whether a file holds the skeleton, untouched."""
-    return text_of(path, challenge) in skeletons(challenge)
+    return (text := text_of(path, challenge)) is not None and text in skeletons(challenge)
 
 
 def furthest(paths: list[Path], challenge: Challenge) -> Path:

@@ -90,7 +90,7 @@ class Comparison:
     @cached_property
     def blanks(self) -> list[str]:
         """Translating them is slow, and most challenges have no copy to compare."""
-        return skeletons(self.challenge)
+        return list(skeletons(self.challenge))
 
     def _read(self, path: Path | None) -> str | None:
         if path:
