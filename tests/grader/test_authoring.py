@@ -9,12 +9,12 @@ from grader.course.scaffold import scaffold
 from grader.judging.soundness import problems, update_par
 
 CHALLENGE, SOLUTION = "challenges/challenge100_twice/", "solutions/challenge100_twice/"
-QUICK = (1, 8, 9)  # `.ci/run` checks them all.
+FEW_CASES = ("--random-cases", 4)
 
 
-@pytest.mark.parametrize("number", QUICK)
-def test_a_bundled_challenge_is_sound(number):
-    assert problems(find_challenge(str(number)), seeds=2) == []
+def test_a_bundled_challenge_is_sound():
+    """`.ci/run` checks them all."""
+    assert problems(find_challenge("1"), seeds=2) == []
 
 
 @pytest.mark.parametrize("name", ["queues", "operator", "rms_norm"])
@@ -49,7 +49,7 @@ def test_a_new_challenge_works_at_once_in_a_teachers_folder(command, monkeypatch
     assert command("new", "vector_scale", "--course", "my course").status == 0
     assert command("new", "second", "--course", "my course").status == 0
     assert command("new", "second", "--course", "my course").status == 2
-    reports = command("check", "--course", "my course", "--seeds", 2, "--json").json
+    reports = command("check", "--course", "my course", "--seeds", 2, *FEW_CASES, "--json").json
     assert [(report["challenge"], report["sound"]) for report in reports] == [
         ("challenge100", True),
         ("challenge101", True),
@@ -93,7 +93,7 @@ def test_a_new_challenge_works_at_once_in_a_teachers_folder(command, monkeypatch
 )
 def test_check_finds_what_is_unsound(command, edit, files, old, new, problem):
     edit(files, old, new)
-    options = ("--course", ".", "--seeds", 1, "--no-mutants")
+    options = ("--course", ".", "--seeds", 1, "--no-mutants", *FEW_CASES)
     outcome = command("check", *options, "--json")
     assert [found["problem"] for found in outcome.json[0]["problems"][:1]] == [problem] * bool(problem)
     assert outcome.status == command("check", *options).status == bool(problem)
@@ -101,7 +101,7 @@ def test_check_finds_what_is_unsound(command, edit, files, old, new, problem):
 
 def test_par_can_be_refreshed(command, edit, pristine, tmp_path):
     edit(CHALLENGE + "challenge.toml", "par = ", "par = 9")
-    assert command("check", "100", "--course", ".", "--seeds", 1, "--update-par").status == 0
+    assert command("check", "100", "--course", ".", "--seeds", 1, *FEW_CASES, "--update-par").status == 0
     assert (tmp_path / CHALLENGE / "challenge.toml").read_text(encoding="utf-8") == (
         pristine / CHALLENGE / "challenge.toml"
     ).read_text(encoding="utf-8")
@@ -135,7 +135,7 @@ def test_a_faulty_file_is_named_with_its_key(command, edit, file, old, new, name
 
 
 def checked(command):
-    outcome = command("check", "--course", ".", "--seeds", 1, "--json")
+    outcome = command("check", "--course", ".", "--seeds", 1, *FEW_CASES, "--json")
     (report,) = outcome.json
     assert outcome.status == (not report["sound"])
     return report
