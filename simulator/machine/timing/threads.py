@@ -1,6 +1,5 @@
 """What a SIMT function costs, in any dialect. docs/cycles.md describes the model."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -10,6 +9,7 @@ import numpy as np
 
 from simulator.diagnostics import Location
 from simulator.isa.chips import THREADS, ThreadRates
+from simulator.isa.footprint import Footprint
 from simulator.machine.core import Core
 from simulator.machine.memory.regions import Region
 from simulator.machine.timing import banks, warps
@@ -54,19 +54,13 @@ class _Loads(NamedTuple):
     repeated: float  # requests for a line that the same warp has just asked for, for a structure's other part
     fresh: float  # the share of the requests whose line no neighbour has asked for
     at_once: float  # lines that one round of all threads uses
-    lines: float  # from its lowest address to its highest
+    span: Footprint  # from its lowest address to its highest
+    lines: float  # of that
     least: float  # lines that it must fetch
 
 
 class _Queues(dict[str, np.ndarray]):
     """For each line of each tensor, the cycles that the atomics of a launch have taken there."""
-
-
-class _Fetched(defaultdict[str, float]):
-    """For each tensor, the lines that a core's threads have brought from HBM."""
-
-    def __init__(self) -> None:
-        super().__init__(float)
 
 
 class _Setup:
@@ -161,10 +155,11 @@ class Meter:
         if len(sites) > 1:
             origins = [site.sample.starts[0] // self._line for site in sites]
             seen = banks.distinct(np.concatenate([a.lines + b for a, b in zip(found, origins, strict=True)]))
-        span = max(site.footprint.stop for site in sites) - min(site.footprint.start for site in sites)
-        lines, fresh = ceil(span / self._line), len(seen) / sum(own.count for own in found)
+        start = min(site.footprint.start for site in sites)
+        span = Footprint(start, max(site.footprint.stop for site in sites) - start)
+        lines, fresh = ceil(span.width / self._line), len(seen) / sum(own.count for own in found)
         least = min(lines, max(site.count * site.size for site in sites) / self._line)
-        return _Loads(sites, accesses, requests, repeated, fresh, min(at_once, lines), lines, least)
+        return _Loads(sites, accesses, requests, repeated, fresh, min(at_once, lines), span, lines, least)
 
     def _cache_lines(self) -> float:
         least, most = THREADS.cache_bytes
@@ -199,16 +194,20 @@ class Meter:
 
     def _from_hbm(self, loads: _Loads, misses: float) -> float:
         """Returns the lines that L2 lacks. Each block fetches an equal part of a tensor for all."""
-        region, fetched = loads.sites[0].region, self._core.state[_Fetched]
-        part = (region.stop - region.start) / self._line / self._core.launch.blocks
-        lines = max(0, min(misses, loads.lines, part - fetched[region.name]))
-        fetched[region.name] += lines
+        region, blocks = loads.sites[0].region, self._core.launch.blocks
+        lines = min(misses, loads.lines, (region.stop - region.start) / self._line / blocks)
+        if self._core.share.l2.read(region, loads.span, ceil(lines * self._line), for_cube=False):
+            lines = 0
         self._hbm_bytes += lines * self._line
         self._l2_bytes += (misses - lines) * self._line
         return lines
 
     def _write(self, site: Executions) -> None:
-        self._hbm_bytes += min(site.count * site.size, site.footprint.size())
+        size = min(site.count * site.size, site.footprint.size())
+        if self._core.share.l2.write(site.region, site.footprint, size):
+            self._l2_bytes += size
+        else:
+            self._hbm_bytes += size
 
     def cost(self, start: int, operations: int) -> Cost:
         """`start` is when the call was issued, and `operations` counts its arithmetic on floats."""
