@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import gcd
 from typing import Any, NamedTuple
 
 from simulator.isa.chips import CHIPS
@@ -71,7 +72,8 @@ def _better(
     if not others and (len(strides) != 1 or min(strides) < 0):
         return None
     tries = []
-    for more in range(unit, unit * columns, unit):
+    step = unit if others else gcd(unit, *strides)  # A stride may end inside a subbank.
+    for more in range(step, unit * columns, step):
         moved = [address + (more if others else more * at) for at, address in enumerate(addresses)]
         tries.append((more, _cells([*others, last._replace(addresses=moved)], unit, columns)))
     more, cells = min(tries, key=lambda each: _turns(each[1]))

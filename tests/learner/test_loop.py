@@ -43,6 +43,12 @@ def test_a_learner_goes_from_the_skeleton_to_a_pass_one_todo_at_a_time(command, 
     assert "grade hint 9" not in command().out
 
 
+def test_a_pass_above_par_is_told_where_to_look(command, kernel, solution):
+    slow = solution.replace("tla.mmad(", "tla.pipe_barrier(tla.pipes.ALL), tla.mmad(")
+    kernel.write_text(slow, encoding="utf-8")
+    assert "grade 9 --report" in " ".join(command("hint").out.split())
+
+
 def test_hints_come_a_step_at_a_time_and_end_with_the_way_to_the_answer(command, kernel):
     outputs = [command("hint", "--todo", 3).out for _ in range(4)]
     assert [output.count("/3  ") for output in outputs] == [1, 2, 3, 3]

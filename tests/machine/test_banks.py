@@ -78,6 +78,12 @@ def test_the_picture_has_each_thread_under_its_subbank_and_offers_a_stride():
     assert (now["turns"], better["turns"]) == (16, 1) and "136 bytes" in better["title"]
 
 
+def test_a_stride_that_ends_inside_a_subbank_is_offered_the_next_good_one():
+    trace = transposed(pitch=33)
+    [conflict] = bank_data(trace, [one_block(trace)], Words("en"))["conflicts"]
+    assert "136 bytes, which is 4 more" in conflict["pictures"][1]["title"]
+
+
 @pytest.mark.parametrize(
     ("line", "bad", "good", "kind", "lost"),
     [

@@ -41,7 +41,10 @@ def run(args: Namespace) -> int:
             terminal.write()
         verdict = _verdict(learner, challenge, work.path, args.lang)
         if verdict.passed:
-            terminal.say("hint-passed")
+            if challenge.par and (verdict.cycles or 0) > challenge.par:
+                terminal.say("hint-above-par", number=challenge.number)
+            else:
+                terminal.say("hint-passed")
             learner.record(verdict)
             learner.advise(verdict, terminal)
             return 0
