@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,6 @@ from simulator.frontends.ascendc.cpp.kernel_text import code_of
 from simulator.frontends.ascendc.cpp.rewrite import files_read
 from simulator.frontends.ascendc.cpp.toolchain import INCLUDE, cached, compiler
 
-# None of these depends on a macro that a source may define first.
 COMMON = (
     ("kernel_operator.h",),
     ("kernel_operator.h", "dojo/operators/kernels.h"),
@@ -27,12 +27,47 @@ COMMON = (
     ("register/op_def_registry.h",),
     ("register/op_def_registry.h", "tiling/tiling_api.h"),
 )
+_INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
+_READ_ONCE = re.compile(
+    r"\A\s*#\s*ifndef\s+(\w+H(?:PP)?_*)\s*#\s*define\s+\1\s(.*)#\s*endif\s*\Z|#\s*pragma\s+once", re.DOTALL
+)
 
 
 def headers_for(source: Path) -> Sequence[str]:
-    """Returns the longest of the common lists that the source itself includes."""
-    included = set(re.findall(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([\w/.]+)', code_of(source)))
+    """Returns the longest of the common lists that the source includes at its start.
+
+    Precompiled headers count as read before the first line. So the start ends at the first line that could
+    tell, such as `#define NDEBUG` or `#if 0`.
+    """
+    included, depth = set[str](), 0
+    with suppress(OSError, RecursionError):  # The compiler will say what is wrong with such a header.
+        for line in _lines(source, set()):
+            if (found := _INCLUDE.match(line)) and not depth:
+                if found[1] == '"' and not (INCLUDE / found[2]).is_file():
+                    break  # It lies in another folder, and may hold anything.
+                included.add(found[2])
+            elif _sees_order(line, included):
+                break
+            depth += line.count("{") - line.count("}")
     return max(filter(included.issuperset, COMMON), key=len, default=())
+
+
+def _sees_order(line: str, included: set[str]) -> bool:
+    """A tiling struct often comes first, so code may name types once a tiling header is included."""
+    if line.lstrip().startswith("#"):
+        return True
+    return bool(re.search(r"::|\busing\b", line)) and not any("tiling" in name for name in included)
+
+
+def _lines(file: Path, seen: set[str]) -> Iterator[str]:
+    """Yields its code without the include guard, and with the headers beside it in their places."""
+    for line in _READ_ONCE.sub(r"\2", code_of(file)).splitlines():
+        found = _INCLUDE.match(line)
+        if not (found and found[1] == '"' and (header := file.parent / found[2]).is_file()):
+            yield line
+        elif (name := os.path.realpath(header)) not in seen:
+            seen.add(name)
+            yield from _lines(header, seen)
 
 
 def precompiled(headers: Sequence[str], architecture: str, path: Path) -> Precompiled:

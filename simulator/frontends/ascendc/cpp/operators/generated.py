@@ -70,8 +70,8 @@ def kernel_sources(op: Operator, found: Definitions, kernel: Kernel, code: str) 
         for group in [[key] for key in keys] if apart else [keys or ["dojo::kAnyTilingKey"]]:
             yield "".join(
                 [
-                    f"#define TILING_KEY_VAR {group[0]}\n" if apart else "",
                     '#include "kernel_operator.h"\n#include "dojo/operators/kernels.h"\n',
+                    f"#undef TILING_KEY_VAR\n#define TILING_KEY_VAR {group[0]}\n" if apart else "",
                     _tiling_structs(found, found.tiling_classes.get(f"{op.name}_{group[0]}"), op, code),
                     macros,
                     including(Path(kernel.line.file)),

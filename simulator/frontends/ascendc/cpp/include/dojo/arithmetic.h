@@ -5,21 +5,21 @@
 
 namespace AscendC {
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint8_t, dstBlkStride, 1) F(uint8_t, src0BlkStride, 1) F(uint8_t, src1BlkStride, 1) \
     F(uint8_t, dstRepStride, 8) F(uint8_t, src0RepStride, 8) F(uint8_t, src1RepStride, 8)
 struct BinaryRepeatParams {
-    DOJO_FIELDS(BinaryRepeatParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(BinaryRepeatParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, dstBlkStride, 1) F(uint16_t, srcBlkStride, 1) F(uint8_t, dstRepStride, 8) \
     F(uint8_t, srcRepStride, 8)
 struct UnaryRepeatParams {
-    DOJO_FIELDS(UnaryRepeatParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(UnaryRepeatParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
 // `S` is the type of the sources, and `TYPES` declares it where it is not `T`.
 #define DOJO_BINARY(Name, TYPES, S)                                                               \

@@ -43,7 +43,7 @@ void copy(const char* name, Here here, const Target& dst, const Source& src, con
 
 namespace AscendC {
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, blockCount, 1) F(uint16_t, blockLen, 0) F(uint16_t, srcStride, 0) \
     F(uint16_t, dstStride, 0)
 struct DataCopyParams {
@@ -55,26 +55,26 @@ struct DataCopyParams {
     union {
         uint16_t dstStride = 0, dstGap;
     };
-    DOJO_METHODS(DataCopyParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_METHODS(DataCopyParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
 using CopyGap = std::conditional_t<dojo::kOn950, int64_t, uint32_t>;
 using MatrixSize = std::conditional_t<dojo::kOn950, uint64_t, uint16_t>;
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, blockCount, 1) F(uint32_t, blockLen, 0) F(CopyGap, srcStride, 0) \
     F(CopyGap, dstStride, 0) F(uint32_t, rsv, 0)
 struct DataCopyExtParams {
-    DOJO_FIELDS(DataCopyExtParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(DataCopyExtParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(bool, isPad, false) F(uint8_t, leftPadding, 0) F(uint8_t, rightPadding, 0) F(T, paddingValue, {})
 template <class T>
 struct DataCopyPadExtParams {
-    DOJO_FIELDS(DataCopyPadExtParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(DataCopyPadExtParams, DOJO_OWN, DOJO_NO_FIELDS)
 
     // Falls back on the value of SetPadValue.
     DataCopyPadExtParams in_effect() const {
@@ -85,26 +85,26 @@ struct DataCopyPadExtParams {
 };
 struct DataCopyPadParams {
     using T = uint64_t;
-    DOJO_FIELDS(DataCopyPadParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(DataCopyPadParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, ndNum, 0) F(uint16_t, nValue, 0) F(MatrixSize, dValue, 0) F(MatrixSize, srcNdMatrixStride, 0) \
     F(MatrixSize, srcDValue, 0) F(uint16_t, dstNzC0Stride, 0) F(uint16_t, dstNzNStride, 0) \
     F(MatrixSize, dstNzMatrixStride, 0)
 struct Nd2NzParams {
-    DOJO_FIELDS(Nd2NzParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(Nd2NzParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, ndNum, 1) F(uint16_t, nValue, 0) F(uint16_t, dValue, 0) F(uint16_t, srcNdMatrixStride, 1) \
     F(uint16_t, srcNStride, 0) F(uint16_t, dstDStride, 0) F(uint16_t, dstNdMatrixStride, 1)
 struct Nz2NdParamsFull {
-    DOJO_FIELDS(Nz2NdParamsFull, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(Nz2NdParamsFull, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
 #define DOJO_COPY(Name, Target, Source, Extent)                                              \
     template <class T>                                                                       \

@@ -5,25 +5,25 @@
 
 namespace AscendC {
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, startIndex, 0) F(uint8_t, repeatTimes, 0) F(uint16_t, srcStride, 0) F(uint8_t, sid, 0) \
     F(uint16_t, dstGap, 0) F(bool, ifTranspose, false) F(uint8_t, addrMode, 0)
 struct LoadData2DParams {
-    DOJO_FIELDS(LoadData2DParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(LoadData2DParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
 using LoadData2dParams = LoadData2DParams;
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, startIndex, 0) F(uint8_t, repeatTimes, 0) F(uint16_t, srcStride, 0) F(uint16_t, dstGap, 0) \
     F(uint16_t, dstFracGap, 0) F(uint8_t, addrMode, 0)
 struct LoadData2dTransposeParams {
-    DOJO_FIELDS(LoadData2dTransposeParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(LoadData2dTransposeParams, DOJO_OWN, DOJO_NO_FIELDS)
     constexpr LoadData2dTransposeParams(uint16_t start, uint8_t repeats, uint16_t stride, uint16_t gap,
                                         uint16_t fractalGap)
         : LoadData2dTransposeParams(start, repeats, stride, gap, fractalGap, 0) {}
 };
-#undef FIELDS
+#undef DOJO_OWN
 
 // Left, right, top and bottom.
 struct PadList {
@@ -35,19 +35,19 @@ struct PadList {
     void send() const { dojo::put(sides); }
 };
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(PadList, padList, {}) F(uint16_t, l1H, 0) F(uint16_t, l1W, 0) F(uint16_t, channelSize, 0) \
     F(uint16_t, kExtension, 0) F(uint16_t, mExtension, 0) F(uint16_t, kStartPt, 0) \
     F(uint16_t, mStartPt, 0) F(uint8_t, strideW, 1) F(uint8_t, strideH, 1) F(uint8_t, filterW, 1) \
     F(uint8_t, filterH, 1) F(uint8_t, dilationFilterW, 1) F(uint8_t, dilationFilterH, 1) \
     F(bool, enTranspose, false) F(bool, enSmallK, false) F(T, padValue, {})
-#define MORE(F) F(bool, filterSizeW, false) F(bool, filterSizeH, false) F(bool, fMatrixCtrl, false)
+#define DOJO_MORE(F) F(bool, filterSizeW, false) F(bool, filterSizeH, false) F(bool, fMatrixCtrl, false)
 template <class T>
 struct LoadData3DParamsV2 {
-    DOJO_FIELDS(LoadData3DParamsV2, FIELDS, MORE)
+    DOJO_FIELDS(LoadData3DParamsV2, DOJO_OWN, DOJO_MORE)
 };
-#undef FIELDS
-#undef MORE
+#undef DOJO_OWN
+#undef DOJO_MORE
 
 struct LoadData3DParamsV2Pro {
     uint16_t channelSize = 0;
@@ -60,49 +60,49 @@ struct IsResetLoad3dConfig {
 };
 inline constexpr IsResetLoad3dConfig IS_RESER_LOAD3D_DEFAULT_CONFIG;
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, repeatTimes, 0) F(uint16_t, blockNum, 0) F(uint16_t, dstGap, 0) F(T, initValue, {})
 template <class T>
 struct InitConstValueParams {
-    DOJO_FIELDS(InitConstValueParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(InitConstValueParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, m, 0) F(uint16_t, n, 0) F(uint16_t, k, 0) F(uint8_t, unitFlag, 0) \
     F(bool, cmatrixSource, false) F(bool, cmatrixInitVal, true)
-#define MORE(F) F(bool, isBias, false) F(bool, kDirectionAlign, false) F(bool, disableGemv, false)
+#define DOJO_MORE(F) F(bool, isBias, false) F(bool, kDirectionAlign, false) F(bool, disableGemv, false)
 struct MmadParams {
-    DOJO_FIELDS(MmadParams, FIELDS, MORE)
+    DOJO_FIELDS(MmadParams, DOJO_OWN, DOJO_MORE)
     constexpr MmadParams(uint16_t m, uint16_t n, uint16_t k, bool adds, int32_t, bool, bool, bool)
         : m(m), n(n), k(k), isBias(adds) {}
 };
-#undef FIELDS
-#undef MORE
+#undef DOJO_OWN
+#undef DOJO_MORE
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, nSize, 0) F(uint16_t, mSize, 0) F(uint16_t, srcStride, 0) F(uint32_t, dstStride, 0) \
     F(bool, reluEn, false) F(QuantMode_t, quantPre, NoQuant) F(uint64_t, deqScalar, 0) \
     F(uint16_t, ndNum, 1) F(uint16_t, srcNdStride, 0) F(uint16_t, dstNdStride, 0) F(uint8_t, unitFlag, 0)
-#define MORE(F) F(bool, isChannelSplit, false)
+#define DOJO_MORE(F) F(bool, isChannelSplit, false)
 struct FixpipeParamsV220 {
-    DOJO_FIELDS(FixpipeParamsV220, FIELDS, MORE)
+    DOJO_FIELDS(FixpipeParamsV220, DOJO_OWN, DOJO_MORE)
     constexpr FixpipeParamsV220(uint16_t n, uint16_t m, uint16_t srcStride, uint32_t dstStride, bool relu)
         : nSize(n), mSize(m), srcStride(srcStride), dstStride(dstStride), reluEn(relu) {}
 };
-#undef FIELDS
-#undef MORE
+#undef DOJO_OWN
+#undef DOJO_MORE
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, nSize, 0) F(uint16_t, mSize, 0) F(uint32_t, dstStride, 0) F(uint16_t, srcStride, 0) \
     F(QuantMode_t, quantPre, NoQuant) F(uint8_t, reluPre, 0) F(bool, channelSplit, false) \
     F(bool, nz2ndEn, false)
-#define MORE(F) F(uint8_t, unitFlag, 0) F(uint8_t, sid, 0)
+#define DOJO_MORE(F) F(uint8_t, unitFlag, 0) F(uint8_t, sid, 0)
 struct DataCopyCO12DstParams {
-    DOJO_FIELDS(DataCopyCO12DstParams, FIELDS, MORE)
+    DOJO_FIELDS(DataCopyCO12DstParams, DOJO_OWN, DOJO_MORE)
 };
-#undef FIELDS
-#undef MORE
+#undef DOJO_OWN
+#undef DOJO_MORE
 
 struct FixpipeConfig {
     CO2Layout format;

@@ -8,24 +8,24 @@ namespace AscendC {
 enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
 constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint8_t, src0BlockStride, 1) F(uint16_t, repeatTimes, 0) F(uint16_t, src0RepeatStride, 8) \
     F(uint8_t, src1RepeatStride, 8)
 struct GatherMaskParams {
-    DOJO_FIELDS(GatherMaskParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(GatherMaskParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) F(uint8_t, dstBlkStride, 1) F(uint8_t, dstRepStride, 8)
-#define UNUSED(F) \
+#define DOJO_OWN(F) F(uint8_t, dstBlkStride, 1) F(uint8_t, dstRepStride, 8)
+#define DOJO_UNUSED(F) \
     F(uint32_t, blockNumber, 8) F(uint8_t, src0BlkStride, 1) F(uint8_t, src1BlkStride, 1) \
     F(uint8_t, src0RepStride, 8) F(uint8_t, src1RepStride, 8) F(bool, repeatStrideMode, false) \
     F(bool, strideSizeMode, false)
 struct GatherRepeatParams {
-    DOJO_FIELDS(GatherRepeatParams, FIELDS, UNUSED)
+    DOJO_FIELDS(GatherRepeatParams, DOJO_OWN, DOJO_UNUSED)
 };
-#undef FIELDS
-#undef UNUSED
+#undef DOJO_OWN
+#undef DOJO_UNUSED
 
 template <class T>
 void CreateVecIndex(const LocalTensor<T>& dst, const T& first, uint32_t count, DOJO_HERE) {

@@ -133,4 +133,6 @@ inline void PrintTimeStamp(uint32_t) {}
                 ::dojo::stop("invalid-kernel.cpp-assert", #holds, ::dojo::Here())))
 #define DOJO_PRINT_ANY_(...) (void)(0 __VA_OPT__(+::AscendC::printf(__VA_ARGS__)))
 #define ASCENDC_ASSERT(holds, ...) ascendc_assert(holds)
+#ifndef ASSERT
 #define ASSERT(holds) ascendc_assert(holds)
+#endif

@@ -14,35 +14,35 @@ inline int64_t address_on_chip(uint64_t pointer) {
 
 namespace AscendC {
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, dstStride, 1) F(uint16_t, srcStride, 1) F(uint16_t, dstRepeatSize, 8) \
     F(uint16_t, srcRepeatSize, 8)
 struct CopyRepeatParams {
-    DOJO_FIELDS(CopyRepeatParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(CopyRepeatParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) F(uint16_t, dstBlkStride, 1) F(uint16_t, dstRepStride, 8)
+#define DOJO_OWN(F) F(uint16_t, dstBlkStride, 1) F(uint16_t, dstRepStride, 8)
 struct BrcbRepeatParams {
-    DOJO_FIELDS(BrcbRepeatParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(BrcbRepeatParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, nSize, 0) F(uint16_t, cSize, 0) F(uint16_t, hSize, 0) F(uint16_t, wSize, 0) \
     F(TransposeType, transposeType, TransposeType::TRANSPOSE_ND2ND_B16)
 struct TransposeParamsExt {
-    DOJO_FIELDS(TransposeParamsExt, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(TransposeParamsExt, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(bool, dstHighHalf, false) F(bool, srcHighHalf, false) F(uint8_t, repeatTimes, 1) \
     F(uint16_t, dstRepStride, 0) F(uint16_t, srcRepStride, 0)
 struct TransDataTo5HDParams {
-    DOJO_FIELDS(TransDataTo5HDParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(TransDataTo5HDParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
 template <class T, class U>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, uint32_t count, DOJO_HERE) {

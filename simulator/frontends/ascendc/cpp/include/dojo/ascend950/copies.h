@@ -7,14 +7,14 @@ namespace AscendC {
 
 enum class PaddingMode : uint8_t { Normal, Compact };
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, dnNum, 0) F(uint16_t, nValue, 0) F(uint32_t, dValue, 0) F(uint64_t, srcDnMatrixStride, 0) \
     F(uint64_t, srcDValue, 0) F(uint16_t, dstNzC0Stride, 0) F(uint16_t, dstNzNStride, 0) \
     F(uint32_t, dstNzMatrixStride, 0)
 struct Dn2NzParams {
-    DOJO_FIELDS(Dn2NzParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(Dn2NzParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
 template <class T, bool enableSmallC0 = false>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Dn2NzParams& params, DOJO_HERE) {

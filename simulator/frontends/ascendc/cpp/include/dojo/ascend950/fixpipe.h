@@ -29,13 +29,13 @@ struct TransformParams {
                            std::conditional_t<format == CO2Layout::ROW_MAJOR, Nz2NdParams, Nz2DnParams>>;
 };
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, nSize, 0) F(uint16_t, mSize, 0) F(uint16_t, srcStride, 0) F(uint32_t, dstStride, 0) \
     F(QuantMode_t, quantPre, NoQuant) F(uint64_t, deqScalar, 0) F(bool, reluEn, false) F(uint8_t, unitFlag, 0) \
     F(bool, subBlockId, false) F(bool, isChannelSplit, false)
 template <CO2Layout format = CO2Layout::ROW_MAJOR>
 struct FixpipeParamsArch3510 {
-    FIELDS(DOJO_MEMBER_)
+    DOJO_OWN(DOJO_MEMBER_)
     uint8_t dualDstCtl = 0;
     typename TransformParams<format>::PARAMS params{};
 
@@ -49,7 +49,7 @@ struct FixpipeParamsArch3510 {
         if constexpr (format == CO2Layout::ROW_MAJOR)
             batch = {params.ndNum, params.srcNdStride, params.dstNdStride, 1};
         dojo::open_list("struct", "FixpipeParamsArch3510");
-        FIELDS(DOJO_SEND_)
+        DOJO_OWN(DOJO_SEND_)
         field("\"dualDstCtl\"", dojo::Fixed{dualDstCtl});
         field("\"matrices\"", batch.dnNum);
         field("\"srcMatrixStride\"", batch.srcNzMatrixStride);
@@ -64,7 +64,7 @@ struct FixpipeParamsArch3510 {
         dojo::put_text(name), dojo::put(value);
     }
 };
-#undef FIELDS
+#undef DOJO_OWN
 
 template <CO2Layout format = CO2Layout::ROW_MAJOR>
 struct FixpipeParamsC310 : FixpipeParamsArch3510<format> {

@@ -7,32 +7,32 @@
 
 namespace AscendC {
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint32_t, mStartPosition, 0) F(uint32_t, kStartPosition, 0) F(uint16_t, mStep, 0) F(uint16_t, kStep, 0) \
     F(int32_t, srcStride, 0) F(uint16_t, dstStride, 0) F(bool, ifTranspose, false) F(uint8_t, sid, 0)
 struct LoadData2DParamsV2 {
-    DOJO_FIELDS(LoadData2DParamsV2, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(LoadData2DParamsV2, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, xStartPosition, 0) F(uint16_t, yStartPosition, 0) F(uint8_t, xStep, 0) F(uint8_t, yStep, 0) \
     F(uint16_t, srcStride, 0) F(uint16_t, dstStride, 0)
 struct LoadData2DMxParams {
-    DOJO_FIELDS(LoadData2DMxParams, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(LoadData2DMxParams, DOJO_OWN, DOJO_NO_FIELDS)
 };
-#undef FIELDS
+#undef DOJO_OWN
 
-#define FIELDS(F) \
+#define DOJO_OWN(F) \
     F(uint16_t, startIndex, 0) F(uint8_t, repeatTimes, 0) F(uint16_t, srcStride, 0) F(uint16_t, dstGap, 0) \
     F(uint16_t, dstFracGap, 0) F(uint16_t, srcFracGap, 0) F(uint8_t, addrMode, 0)
 struct LoadData2dTransposeParamsV2 {
-    DOJO_FIELDS(LoadData2dTransposeParamsV2, FIELDS, DOJO_NO_FIELDS)
+    DOJO_FIELDS(LoadData2dTransposeParamsV2, DOJO_OWN, DOJO_NO_FIELDS)
     constexpr LoadData2dTransposeParamsV2(uint16_t start, uint8_t repeats, uint16_t stride, uint16_t gap,
                                           uint16_t dstFractalGap, uint16_t srcFractalGap)
         : LoadData2dTransposeParamsV2(start, repeats, stride, gap, dstFractalGap, srcFractalGap, 0) {}
 };
-#undef FIELDS
+#undef DOJO_OWN
 
 using LoadDataRepeatParamWithStride = LoadDataRepeatParam;
 
