@@ -50,12 +50,12 @@ namespace AscendC::Reg {
 #define DOJO_TARGET dojo::Target<dojo::merges(mode), U>{0, dst, &mask, here}.address()
 #define DOJO_FORM(meaning) {meaning, dojo::kLaneType<U>, "", dojo::kMasked, {dojo::is_exact(mode)}}
 
-#define DOJO_UNARY(Name, meaning)                                             \
+#define DOJO_REG_UNARY(Name, meaning)                                             \
     template <DOJO_TYPE, DOJO_MODE, DOJO_IS_REGISTER(U)>                      \
     void Name(U& dst, const U& src, const MaskReg& mask, DOJO_HERE) {         \
         dojo::record(here, DOJO_FORM(meaning), {DOJO_TARGET, &src, &mask});   \
     }
-#define DOJO_BINARY(Name, meaning)                                                       \
+#define DOJO_REG_BINARY(Name, meaning)                                                       \
     template <DOJO_TYPE, DOJO_MODE, DOJO_IS_REGISTER(U)>                                 \
     void Name(U& dst, const U& first, const U& second, const MaskReg& mask, DOJO_HERE) { \
         dojo::record(here, DOJO_FORM(meaning), {DOJO_TARGET, &first, &second, &mask});   \
@@ -65,7 +65,7 @@ namespace AscendC::Reg {
     void Name(U& dst, const U& src, const V& counts, const MaskReg& mask, DOJO_HERE) { \
         dojo::record(here, DOJO_FORM(#Name), {DOJO_TARGET, &src, &counts, &mask});     \
     }
-#define DOJO_WITH_SCALAR(Name)                                                                \
+#define DOJO_REG_WITH_SCALAR(Name)                                                                \
     template <DOJO_TYPE, class S, DOJO_MODE, DOJO_IS_REGISTER(U)>                             \
     void Name(U& dst, const U& src, S scalar, const MaskReg& mask, DOJO_HERE) {               \
         dojo::record_with<U>(here, DOJO_FORM(#Name), {DOJO_TARGET, &src, &mask}, scalar);     \
@@ -77,38 +77,38 @@ namespace AscendC::Reg {
         dojo::record(here, DOJO_FORM("MulAddDst"), {DOJO_TARGET, __VA_ARGS__, &mask});   \
     }
 
-DOJO_UNARY(Abs, "Abs")
-DOJO_UNARY(Neg, "Neg")
-DOJO_UNARY(Not, "Not")
-DOJO_UNARY(Relu, "Relu")
-DOJO_UNARY(Exp, "Exp")
-DOJO_UNARY(Sqrt, "Sqrt")
-DOJO_UNARY(Ln, "Ln")
-DOJO_UNARY(Log, "Ln")
-DOJO_UNARY(Log2, "Log2")
-DOJO_UNARY(Log10, "Log10")
-DOJO_BINARY(Add, "Add")
-DOJO_BINARY(Sub, "Sub")
-DOJO_BINARY(Mul, "Mul")
-DOJO_BINARY(Div, "Div")
-DOJO_BINARY(Max, "Max")
-DOJO_BINARY(Min, "Min")
-DOJO_BINARY(And, "And")
-DOJO_BINARY(Or, "Or")
-DOJO_BINARY(Xor, "Xor")
-DOJO_BINARY(Prelu, "Prelu")
-DOJO_BINARY(AbsSub, "AbsSub")
-DOJO_BINARY(FusedAbsSub, "AbsSub")
-DOJO_BINARY(Select, "Select")
+DOJO_REG_UNARY(Abs, "Abs")
+DOJO_REG_UNARY(Neg, "Neg")
+DOJO_REG_UNARY(Not, "Not")
+DOJO_REG_UNARY(Relu, "Relu")
+DOJO_REG_UNARY(Exp, "Exp")
+DOJO_REG_UNARY(Sqrt, "Sqrt")
+DOJO_REG_UNARY(Ln, "Ln")
+DOJO_REG_UNARY(Log, "Ln")
+DOJO_REG_UNARY(Log2, "Log2")
+DOJO_REG_UNARY(Log10, "Log10")
+DOJO_REG_BINARY(Add, "Add")
+DOJO_REG_BINARY(Sub, "Sub")
+DOJO_REG_BINARY(Mul, "Mul")
+DOJO_REG_BINARY(Div, "Div")
+DOJO_REG_BINARY(Max, "Max")
+DOJO_REG_BINARY(Min, "Min")
+DOJO_REG_BINARY(And, "And")
+DOJO_REG_BINARY(Or, "Or")
+DOJO_REG_BINARY(Xor, "Xor")
+DOJO_REG_BINARY(Prelu, "Prelu")
+DOJO_REG_BINARY(AbsSub, "AbsSub")
+DOJO_REG_BINARY(FusedAbsSub, "AbsSub")
+DOJO_REG_BINARY(Select, "Select")
 DOJO_SHIFT(ShiftLeft)
 DOJO_SHIFT(ShiftRight)
-DOJO_WITH_SCALAR(Adds)
-DOJO_WITH_SCALAR(Muls)
-DOJO_WITH_SCALAR(Maxs)
-DOJO_WITH_SCALAR(Mins)
-DOJO_WITH_SCALAR(ShiftLefts)
-DOJO_WITH_SCALAR(ShiftRights)
-DOJO_WITH_SCALAR(LeakyRelu)
+DOJO_REG_WITH_SCALAR(Adds)
+DOJO_REG_WITH_SCALAR(Muls)
+DOJO_REG_WITH_SCALAR(Maxs)
+DOJO_REG_WITH_SCALAR(Mins)
+DOJO_REG_WITH_SCALAR(ShiftLefts)
+DOJO_REG_WITH_SCALAR(ShiftRights)
+DOJO_REG_WITH_SCALAR(LeakyRelu)
 DOJO_FUSED(MulAddDst, &first, &second, &dst)
 DOJO_FUSED(Mula, &first, &second, &dst)
 DOJO_FUSED(MulDstAdd, &dst, &first, &second)
@@ -266,10 +266,10 @@ void Histograms(U& dst, const V& src, const MaskReg& mask, DOJO_HERE) {
 #undef DOJO_IS_REGISTER
 #undef DOJO_TARGET
 #undef DOJO_FORM
-#undef DOJO_UNARY
-#undef DOJO_BINARY
+#undef DOJO_REG_UNARY
+#undef DOJO_REG_BINARY
 #undef DOJO_SHIFT
-#undef DOJO_WITH_SCALAR
+#undef DOJO_REG_WITH_SCALAR
 #undef DOJO_FUSED
 #undef DOJO_RENAMED
 #undef DOJO_REDUCTION

@@ -86,7 +86,7 @@ struct MaskReg {
     }
 
   private:
-    dojo::Declared line_;
+    [[maybe_unused]] dojo::Declared line_;
 };
 
 struct UnalignReg {
