@@ -5,6 +5,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from simulator.frontends.ascendc.cpp.toolchain import is_learners
 
 MARKER = "/npu-dojo"  # stands for the folder in which a learner's source was compiled
 _MAX_FRAMES = 4
+_MOST_ABBREVIATION_BYTES = 256  # of a unit that describes only lines
 
 
 class Lines:
@@ -39,7 +41,7 @@ class Lines:
             elf = ELFFile(file)
             base = next(elf.iter_segments("PT_LOAD"))["p_vaddr"]
             dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False)
-            for unit in dwarf.iter_CUs() if dwarf.has_debug_info else ():
+            for unit in _units_of_lines(dwarf) if dwarf.has_debug_info else ():
                 folder = unit.get_top_DIE().attributes.get("DW_AT_comp_dir")
                 if folder and folder.value == MARKER.encode():
                     for address, line in _rows(dwarf.line_program_for_CU(unit), self._rename):
@@ -47,6 +49,14 @@ class Lines:
                             rows[address - base] = line or rows.get(address - base)
         starts = sorted(rows)
         return starts, [rows[start] for start in starts]
+
+
+def _units_of_lines(dwarf: Any) -> list[Any]:
+    """Leaves out the C++ library's units, which describe types too and are slow to open."""
+    units = list(dwarf.iter_CUs())
+    starts = sorted({unit["debug_abbrev_offset"] for unit in units} | {dwarf.debug_abbrev_sec.size})
+    sizes = {start: stop - start for start, stop in pairwise(starts)}
+    return [unit for unit in units if sizes.get(unit["debug_abbrev_offset"], 0) <= _MOST_ABBREVIATION_BYTES]
 
 
 def _rows(program: Any, rename: Callable[[str], str]) -> Iterator[tuple[int, Line | None]]:
