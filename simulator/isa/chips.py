@@ -13,6 +13,7 @@ class Space(NamedTuple):
     core: str  # "cube" or "vector": the kind of core that owns one
     capacity: int
     alignment: int
+    reserved: int = 0  # further bytes, which the vendor keeps for its compiler and library
 
 
 class Route(NamedTuple):
@@ -178,7 +179,7 @@ ASCEND_950 = Chip(
         "l0c": Space("cube", 256 * KIB, 64),
         "l0a_mx": Space("cube", 4 * KIB, 32),
         "l0b_mx": Space("cube", 4 * KIB, 32),
-        "ub": Space("vector", 248 * KIB, 32),
+        "ub": Space("vector", 248 * KIB, 32, reserved=8 * KIB),
         "bt": Space("cube", 4 * KIB, 64),
         "fb": Space("cube", 4 * KIB, 128),
     },

@@ -4,7 +4,10 @@ from simulator.diagnostics import Context, Diagnostic
 from simulator.errors import KernelError
 
 # After any other fault, a card cannot go on either.
-ALLOWABLE = ("race", "out-of-bounds", "misaligned", "uninitialized-read", "unbalanced-sync", "invalid-kernel")
+ALLOWABLE = (
+    *("race", "out-of-bounds", "misaligned", "uninitialized-read", "unbalanced-sync", "invalid-kernel"),
+    "over-capacity",
+)
 _MAX_REPEATS = 8
 _MAX_DIAGNOSTICS = 100
 

@@ -142,3 +142,20 @@ def test_a_graded_launch_must_be_built_for_the_challenges_chip(tmp_path):
     assert launched(ASCEND_950).passed
     (refusal,) = launched(ATLAS_A2).diagnostics
     assert refusal.code == "invalid-kernel" and "another chip" in as_plain_text(refusal)
+
+
+@pytest.mark.parametrize(
+    ("allowed", "end", "passes"),
+    [("", 256, False), ("over-capacity", 256, True), ("over-capacity", 257, False)],
+)
+def test_only_the_reserved_end_of_ub_can_be_allowed(kernel, monkeypatch, allowed, end, passes):
+    monkeypatch.setenv("NPU_DOJO_ALLOW", allowed)
+    x = np.int32([end, *range(7)])
+    body = """
+        LocalTensor<int32_t> last(TPosition::VECCALC, (x.GetValue(0) << 10) - 32, 8);
+        Duplicate(last, 7, 8), PipeBarrier<PIPE_ALL>(), DataCopy(x, last, 8);
+    """
+    outcome = kernel(body, arch="dav-3510", x=x)
+    assert [(each.code, each.is_error) for each in outcome.diagnostics] == [("over-capacity", not passes)]
+    assert (x == 7).all() == passes
+    assert ("over-capacity" in outcome.traces[0].survivable) == (not allowed)

@@ -89,18 +89,21 @@ class Pool:
             return self.known[key]
         if (memory := self.storage.launch.chip.spaces[space]).core != self._kind:
             # A cube core may declare a whole matrix, of which each vector core gets half.
-            size = min(size, memory.capacity - address)
+            size = min(size, self.storage.capacity(space) - address)
             return self.stand_in(StandIn(name, space, address, size, location, advice))
         if len(self.buffers) == MAX_BUFFERS:
             raise fault("limit-exceeded.declarations", location, limit=MAX_BUFFERS)
         storage, size = self.storage, max(size, 0)
         allocation = storage.announce(name, space, address, size, location)
-        if address + size > allocation.capacity:
+        if address + size > memory.capacity:
             others = [buffer.allocation for buffer in self.buffers if buffer.allocation.space == space]
             largest = sorted([*others, allocation], key=lambda each: -each.size)[:8]
             notes = tuple(Note("allocation", {"buffer": a.name, "size": a.size}, a.location) for a in largest)
-            fields = {"space": space, "capacity": allocation.capacity, "total": address + size}
-            raise KernelError(Diagnostic("over-capacity.buffers", fields, location, notes))
+            fields = {"space": space, "capacity": memory.capacity, "total": address + size}
+            found = Diagnostic("over-capacity.buffers", fields, location, notes)
+            if address + size > memory.capacity + memory.reserved:
+                raise KernelError(found)
+            storage.launch.findings.stop_unless_allowed(found)
         number = self.known[key] = ~len(self.buffers)
         self.live[number] = PooledBuffer(
             allocation, storage.memory(space, allocation.capacity), advice, number

@@ -41,9 +41,15 @@ class Storage:
         """Says whether a run has placed buffers of its own, or scales."""
         return sum([len(memory.regions) for memory in self.memories.values()]) > self._declared
 
+    def capacity(self, space: str) -> int:
+        """A run that allows `over-capacity` also has the reserved bytes."""
+        facts = self.launch.chip.spaces[space]
+        return facts.capacity + facts.reserved * ("over-capacity" in self.launch.options.allowed)
+
     def memory(self, space: str, size: int) -> Memory:
         if space not in self.memories:
-            size = self.launch.chip.spaces[space].capacity if self.launch.options.may_overrun else size
+            options = self.launch.options
+            size = self.capacity(space) if options.may_overrun or "over-capacity" in options.allowed else size
             data, shadow = _aligned(size + _SLACK), _aligned(size + _SLACK)
             self.memories[space] = Memory(data, shadow)
             self.memories[space].wipe(f"{self.owner}.{space}", self.launch.origins, self.launch.findings)
@@ -51,7 +57,7 @@ class Storage:
 
     def announce(self, name: str, space: str, address: int, size: int, location: Location) -> Allocation:
         """Lists a buffer in the trace."""
-        capacity, memory = self.launch.chip.spaces[space].capacity, f"{self.owner}.{space}"
+        capacity, memory = self.capacity(space), f"{self.owner}.{space}"
         allocation = Allocation(name, memory, space, address, size, capacity, location, self.block, False)
         self.launch.trace.allocations.append(allocation)
         return allocation
