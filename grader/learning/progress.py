@@ -22,6 +22,7 @@ _KINDS = {
     "attempts": int,
     "passed": bool,
     "best_cycles": int,
+    "par_at_best": int,  # 0 if there was none
     "seed": int,
     "todos_right": int,
     "todos": int,
@@ -140,8 +141,15 @@ def add_verdict(record: Record, verdict: Verdict) -> None:
     if verdict.todos and (verdict.todos[0].line or not record.get("blank")):
         record["todos_right"] = sum(todo.state == "right" for todo in verdict.todos)
         record["todos"] = len(verdict.todos)
-    if verdict.cycles is not None:
-        record["best_cycles"] = min(verdict.cycles, record.get("best_cycles", verdict.cycles))
+    if verdict.cycles is not None and verdict.challenge:
+        best = record.get("best_cycles") if is_comparable(record, verdict.challenge) else None
+        record["best_cycles"] = min(verdict.cycles, best or verdict.cycles)
+        record["par_at_best"] = verdict.challenge.par or 0
+
+
+def is_comparable(record: Record, challenge: Challenge) -> bool:
+    """Another par means other estimates or other cases, so the best time says nothing about a new one."""
+    return record.get("par_at_best") == (challenge.par or 0)
 
 
 def standing_from_blank(verdict: Verdict, record: Record) -> str | None:
@@ -164,6 +172,9 @@ def merged(older: Record, newer: Record) -> Record:
         "todos_right": max,
         "hints": lambda pair: dict(Counter(pair[0]) | Counter(pair[1])),
     }
+    if older.get("par_at_best") != newer.get("par_at_best") and "best_cycles" in newer:
+        del rules["best_cycles"]
+        record["par_at_best"] = newer.get("par_at_best", 0)
     return record | {
         key: rules[key]([older[key], newer[key]]) for key in rules if key in older and key in newer
     }

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from grader.course.challenge import find_challenge
 from grader.learning.progress import Progress
 from grader.learning.workspace import Workspace
 
@@ -76,3 +77,16 @@ def test_writers_at_the_same_moment_lose_nothing(kernel, challenge09):
 def test_a_current_challenge_that_is_gone_does_not_stop_the_loop(command, kernel):
     FILE.write_text(json.dumps({"format": 1, "current": "challenge777", "challenges": {}}), encoding="utf-8")
     assert [command(*arguments).status for arguments in ((), ("lab", "--copy-only"), ("start",))] == [0] * 3
+
+
+@pytest.mark.parametrize("is_same_par", [True, False])
+def test_a_best_time_counts_only_against_the_par_of_its_day(command, is_same_par):
+    challenge = find_challenge("1")
+    command("start", 1)
+    record = {"passed": True, "best_cycles": 777, "par_at_best": challenge.par + (not is_same_par)}
+    FILE.write_text(json.dumps({"format": 1, "challenges": {challenge.id: record}}), encoding="utf-8")
+    listing = command("list").out
+    assert "~777" in listing and ("~777, par" in listing) == is_same_par
+    Path(challenge.id, challenge.file).write_text(challenge.solution().text, encoding="utf-8")
+    assert command(1).status == 0
+    assert f"~{777 if is_same_par else challenge.par:,}, par" in command("list").out

@@ -6,6 +6,7 @@ from typing import Any
 from grader.cli.parser import Parser, print_json
 from grader.course.challenge import Challenge
 from grader.learning.learner import Learner
+from grader.learning.progress import is_comparable
 from grader.learning.tracks import track_of, tracks
 from grader.messages import Catalogue
 from grader.messages.terminal import Terminal
@@ -59,6 +60,7 @@ def _entry(challenge: Challenge, learner: Learner, language: str) -> dict[str, A
         "state": learner.state(challenge),
         "attempts": record.get("attempts", 0),
         **{key: record.get(key) for key in ("best_cycles", "todos_right", "todos")},
+        "best_is_current": is_comparable(record, challenge),
         "solution_seen": record.get("solution_seen", False),
         "track": track_of(challenge),
         "passed_from_blank": record.get("passed_from_blank", False),
@@ -78,5 +80,5 @@ def _row(entry: dict[str, Any], words: Catalogue) -> list[tuple[str, str | None]
 
 def _remark(entry: dict[str, Any], words: Catalogue) -> str:
     if entry["state"] == "passed" and entry["best_cycles"] is not None:
-        return words.term("list-par" if entry["par"] else "list-cycles", **entry)
+        return words.term("list-par" if entry["par"] and entry["best_is_current"] else "list-cycles", **entry)
     return words.term("list-todos", **entry) if entry["state"] == "started" and entry["todos"] else ""
