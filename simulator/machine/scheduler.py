@@ -101,7 +101,8 @@ def _run(
         return trace, []
     arguments.attach(tensors, launch.origins, launch.findings, launch.log)
     for memory in of_host(arguments, of_the_host) if options.non_finite else ():
-        memory.uses.watch(memory.data)
+        if options.allowed or any(region.allocation.preset for region in memory.regions):
+            memory.uses.watch(memory.data)  # A run that passes uses nothing that a blank tensor held.
     with np.errstate(all="ignore"):
         try:
             trace.cycles = _run_blocks(launch, partial(kernel.turns, stream=stream), spares)
@@ -112,13 +113,15 @@ def _run(
         launch.report(diagnostic)
     trace.diagnostics = _causes(nearest_first(launch.findings.diagnostics(), trace.events))
     trace.survivable = launch.findings.survivable
-    for index, region in enumerate(launch.arguments):
-        if tensors[index].blank and not (launch.postponed and region.memory.name in launch.postponed.dropped):
-            trace.unwritten[index] = region.memory.shadow[region.start : region.stop] == UNWRITTEN
     looks = options.non_finite and trace.cycles is not None and trace.passed
     rewind = rewind_if_suspect(arguments, of_the_host) if looks else []
     if launch.follower:
         launch.follower.conclude(of_host(arguments, of_the_host))
+    for index, region in enumerate(launch.arguments):
+        if tensors[index].blank and not (launch.postponed and region.memory.name in launch.postponed.dropped):
+            shadow = region.memory.shadow[region.start : region.stop]
+            is_spare = len(region.memory.regions) == 1 and not launch.log  # Its bytes can hold the result.
+            trace.unwritten[index] = np.equal(shadow, UNWRITTEN, out=shadow.view(bool) if is_spare else None)
     launch.release()
     arguments.detach()
     kernel.launches += 1

@@ -37,6 +37,8 @@ def _has_left_some(memory: Memory) -> bool:
 
 def _was_given_some(memory: Memory) -> bool:
     uses = memory.uses
+    if uses.is_written and uses.before is None:  # Nothing that it held was read, or it was blank.
+        return False
     return uses.is_input and any(uses.non_finite(memory.data if uses.before is None else uses.before, False))
 
 

@@ -48,6 +48,8 @@ def first_launch(
         require(chip in ("", request.facts.chip), "it is for another chip")
         _put_in(tensors, request, launcher.device)
         trace = launcher.launch(request, options)
+        # A workspace may be far larger than the tensors, and nobody asks what it lacks.
+        trace.unwritten = {index: gaps for index, gaps in trace.unwritten.items() if index < len(tensors)}
     except Ended:
         trace = _refused(fault("invalid-kernel.cpp-no-launch"))
     except KernelError as error:
