@@ -373,7 +373,10 @@ def test_a_challenge_in_cpp_is_found_as_a_file_a_notebook_or_a_workspace(find, w
 def test_a_pull_request_with_all_three_forms_is_graded(git, command):
     git.commit(TEMPLATES)
     git("switch", "-c", "change")
-    loop = "PipeBarrier<PIPE_ALL>(); for (int i = 0; i < n; ++i) z.SetValue(i, x.GetValue(i) / y.GetValue(i))"
+    loop = (  # Over all the elements, it would come near the time limit.
+        "Div(z, x, y, n); PipeBarrier<PIPE_ALL>();"
+        "for (int i = 0; i < n / 2; ++i) z.SetValue(i, x.GetValue(i) / y.GetValue(i))"
+    )
     programs = {
         f"{TASK[1]}/a": DIV,
         f"{TASK[1]}/swapped": program("div_custom", "Div(z, y, x, n)"),
