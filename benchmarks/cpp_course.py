@@ -51,6 +51,8 @@ def one_edit(challenge: Challenge, folder: Path) -> tuple[float, float, float, f
     programs_for(TrustingStager, CPP, ordered)
     build = time.perf_counter() - began
     alone = seconds(*compiler(), "-fno-sanitize=undefined", empty, "-o", folder / "empty")
+    if challenge.form == "operator":  # The host's code is built and run first, and then the kernel.
+        alone *= 2
     whole = seconds(*GRADE, challenge.id, answer, "--json")
     return whole, build, alone, seconds(sys.executable, "-c", "import numpy")
 
@@ -62,7 +64,7 @@ def edits_hold(challenges: list[Challenge], folder: Path) -> bool:
         whole, build, alone, numpy = map(median, zip(*turns, strict=True))
         imports, headers = (whole - build) / numpy, build - alone
         print(
-            f"{challenge.id}: {whole:.2f} s; the compiler alone {alone:.2f} s; "
+            f"{challenge.id}: {whole:.2f} s; the build {build:.2f} s; the compiler alone {alone:.2f} s; "
             f"the headers add {headers:.2f} s; the rest is {imports:.1f} times `import numpy`"
         )
         holds &= imports <= IMPORTS and headers < HEADER_SECONDS

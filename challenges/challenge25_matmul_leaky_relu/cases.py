@@ -45,7 +45,7 @@ def activated(writes, run):
 
 def is_fused(run):
     y = run.buffers[3]
-    return not any(read.buffer == y for each in run.instructions() for read in each.reads)
+    return not any(read.buffer == y for each in run.instructions(pipe="MTE2") for read in each.reads)
 
 
 def case(m, n, k):
