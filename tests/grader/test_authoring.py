@@ -13,7 +13,6 @@ FEW_CASES = ("--random-cases", 4)
 
 
 def test_a_bundled_challenge_is_sound():
-    """`.ci/run` checks them all."""
     assert problems(find_challenge("1"), seeds=2) == []
 
 
