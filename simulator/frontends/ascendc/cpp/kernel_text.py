@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from simulator.diagnostics import Line
+from simulator.frontends.ascendc.cpp.rewrite import QUOTED
 
-_COMMENT_OR_LITERAL = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""", re.DOTALL
-)
+_COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*|/\*.*?\*/|{QUOTED}", re.DOTALL)
 _KERNEL = re.compile(
     r'(?:\btemplate\s*<([^;{}]*?)>[\w\s"(),]*?)?\b__global__\b[^;{}]*?\bvoid\s+(?:__\w+__\s+)*(\w+)\s*\(([^;{}]*)\)\s*\{'
 )

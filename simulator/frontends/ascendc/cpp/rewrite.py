@@ -16,9 +16,8 @@ MARKS = (
     *QUALIFIERS,
 )
 LINE_MARK = re.compile(r'^# \d+ "(.*)".*$', re.MULTILINE)
-_LITERAL = re.compile(
-    r""" "(?:\\.|[^"\\\n])*" | (?<!\w)'(?:\\.|[^'\\\n])+' | ^\#.*$ """, re.VERBOSE | re.MULTILINE
-)
+QUOTED = r""""(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+\'"""  # a string or a character
+_LITERAL = re.compile(rf"{QUOTED}|^#.*$", re.MULTILINE)
 _PLACES = re.compile(r"(?<=inline) *\[ *(host *, *)?aicore( *, *host)? *\]")  # where a function may run
 _CLOSERS = {"(": ")", "{": "}", ">": "<"}
 _TYPES = {"vector": "AIV_ONLY", "cube": "AIC_ONLY", "1,2": "MIX_AIC_1_2", "1,1": "MIX_AIC_1_1"}
