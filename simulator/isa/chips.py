@@ -50,6 +50,20 @@ class Banks(NamedTuple):
     subbank_bytes: int = 0  # the unit of gathers, scatters and threads
 
 
+class RegisterRates(NamedTuple):
+    """The costs of SIMD functions, in cycles."""
+
+    latency: int  # of an op
+    latencies: Mapping[str, int]  # where it differs
+    forwarded: float  # another op gets the result so much earlier
+    access: float  # what a load or a store adds to a chain of ops
+    strided: float  # for which a strided load or store holds UB
+    dispatched: int  # the ops that enter the window in one cycle
+    window: int  # the ops that can be under way at once
+    loop_start: float
+    barrier: float
+
+
 class ThreadRates(NamedTuple):
     """The costs of SIMT threads, in cycles. A request is a warp's access to one line of GM."""
 
@@ -134,11 +148,7 @@ class Chip(NamedTuple):
     launch_cycles: int
     dispatch_cycles: int  # per block; blocks are handed out one after another
     banks: Banks
-    # In a SIMD function: the cycles from an op to one that needs its result, for each of its `vector_cycles`;
-    # the same for a reduction; and how many ops can wait for their operands at once.
-    dependency_cycles: float = 0
-    reduction_latency: int = 0
-    vector_window: int = 1
+    registers: RegisterRates | None = None
     l0a_layout: str = "zN"
     # An mmad onto at least this many waits for earlier ones, whatever the rule.
     ordered_mmad_fractals: int = 0
@@ -221,15 +231,29 @@ ASCEND_950 = Chip(
         "f4e1m2": 16384,
     },
     mmad_latency=60,
-    vector_latency=30,
+    vector_latency=26,
     vector_cycles={
-        **{f"v{name}{kind}": 4 for name in ("exp", "log", "sqrt", "div") for kind in ("", "_exact")},
-        **{"vlog2": 5, "vlog10": 5, "vsqueeze": 5, "vpermute": 4, "vgather": 8, "vstore_scattered": 8},
+        **dict.fromkeys(("vexp", "vlog", "vsqrt", "vdiv", "vpermute", "vcount_before"), 4),
+        **dict.fromkeys(("vgather", "vstore_scattered", "vround"), 2),
+        **{"vlog2": 5, "vlog10": 5, "vsqueeze": 5, "vhistogram": 8},
     },
     vector_issues=2,
-    dependency_cycles=2.6,
-    reduction_latency=16,
-    vector_window=64,
+    registers=RegisterRates(
+        latency=7,
+        latencies={
+            **dict.fromkeys(("vmax", "vmin", "vselect"), 6),
+            **dict.fromkeys(("vmul", "vmul_add"), 8),
+            **dict.fromkeys(("vexp", "vlog", "vlog2", "vlog10", "vsqrt", "vdiv"), 17),
+            **{"vbroadcast": 11, "vreduce": 16, "vreduce add": 22},
+        },
+        forwarded=3.5,
+        access=5,
+        strided=1.5,
+        dispatched=8,
+        window=96,
+        loop_start=4,
+        barrier=9,
+    ),
     matmul_load_cycles=100,
     scalar_access_cycles={"ub": 10, "gm": 100},
     gm=GlobalMemory(
@@ -295,7 +319,11 @@ ATLAS_A2 = Chip(
     macs_per_cycle={"f32": 1024, "hf32": 2048, "f16": 4096, "bf16": 4096, "i8": 8192},
     mmad_latency=60,
     vector_latency=22,
-    vector_cycles={"vexp": 2, "vlog": 2, "vsqrt": 2, "vdiv": 2, "vreduce": 4, "vgather": 8},
+    vector_cycles={
+        **dict.fromkeys(("vrsqrt", "vreciprocal"), 1),
+        **dict.fromkeys(("vexp", "vlog", "vsqrt", "vmul_add_dst", "vsqueeze"), 2),
+        **{"vgather_blocks": 3, "vdiv": 4, "vreduce": 7, "vgather": 13},
+    },
     vector_issues=1,
     matmul_load_cycles=100,
     scalar_access_cycles={"ub": 10, "gm": 100},

@@ -19,7 +19,6 @@ _MOST_LANES = 1 << 18  # more than any UB holds
 
 class Routine(NamedTuple):
     formula: Callable[..., Any]
-    passes: int  # an estimate of how many basic instructions go over the largest table
     # The elements that a result depends on: those of its "lane", "row" or "column", those "before" it in its
     # row or "above" it in its column, or "all". A "row" ends after as many columns as the first number says.
     reach: str = "lane"
@@ -225,8 +224,8 @@ def _top_k(x: Table, *rest: Any) -> tuple[Table, Table]:
 
 def _along_both(name: str, fold: Callable[[Table], Table]) -> dict[str, Routine]:
     return {
-        f"{name} of rows": Routine(lambda x, _: fold(x), 2, "row", True),
-        f"{name} of columns": Routine(lambda x, _: fold(x.T).T, 1, "column", True),
+        f"{name} of rows": Routine(lambda x, _: fold(x), "row", True),
+        f"{name} of columns": Routine(lambda x, _: fold(x.T).T, "column", True),
     }
 
 
@@ -235,82 +234,75 @@ def _running(axis: int) -> Callable[[Table], tuple[Table, Table]]:
 
 
 ROUTINES = {
-    "log2": Routine(np.log2, 2),
-    "log10": Routine(np.log10, 2),
-    "lgamma": Routine(np.vectorize(_lgamma), 40),
-    "digamma": Routine(_digamma, 40),
-    "fmod": Routine(np.fmod, 6),
-    "exp": Routine(_exp, 12),
-    "at_least": Routine(np.maximum, 2),
-    "at_most": Routine(np.minimum, 2),
-    "axpy": Routine(lambda x, y, a: a * x + y, 2),
-    "arange": Routine(lambda count, first, step: first + step * np.arange(min(count, _MOST_LANES))[None], 1),
-    "sigmoid": Routine(lambda x: 1 / (1 + np.exp(-x)), 5),
-    "swish": Routine(_swish, 4),
-    "gelu": Routine(_gelu, 10),
-    "faster_gelu": Routine(lambda x: _swish(x, 1.702), 5),
-    "faster_gelu_v2": Routine(_faster_gelu_v2, 12),
-    "geglu": Routine(lambda a, b: a * _gelu(b), 9),
-    "swiglu": Routine(lambda a, b, beta: a * _swish(b, beta), 5),
-    "reglu": Routine(lambda a, b: a * np.maximum(b, 0), 2),
-    "softmax": Routine(_softmax, 5, "row"),
-    "log_softmax": Routine(_log_softmax, 7, "row"),
-    "simple_softmax": Routine(lambda x, total, top, _: np.exp(x - top[:, :1]) / total[:, :1], 3, "row"),
-    "flash": Routine(_exponentials, 4, "row"),
-    "flash_update": Routine(_flash_update, 4, "row"),
-    "shifted_flash": Routine(_shifted_flash, 8, "row"),
-    "shifted_flash_update": Routine(_shifted_flash_update, 8, "row"),
-    "softmax_grad": Routine(lambda grad, y, width: (grad - _sum(grad * y, width)) * y, 4, "row"),
-    "softmax_grad_front": Routine(lambda grad, y, width: _sum(grad * y, width), 2, "row"),
+    "log2": Routine(np.log2),
+    "log10": Routine(np.log10),
+    "lgamma": Routine(np.vectorize(_lgamma)),
+    "digamma": Routine(_digamma),
+    "fmod": Routine(np.fmod),
+    "exp_series": Routine(_exp),
+    "at_least": Routine(np.maximum),
+    "at_most": Routine(np.minimum),
+    "axpy": Routine(lambda x, y, a: a * x + y),
+    "arange": Routine(lambda count, first, step: first + step * np.arange(min(count, _MOST_LANES))[None]),
+    "sigmoid": Routine(lambda x: 1 / (1 + np.exp(-x))),
+    "swish": Routine(_swish),
+    "gelu": Routine(_gelu),
+    "faster_gelu": Routine(lambda x: _swish(x, 1.702)),
+    "faster_gelu_v2": Routine(_faster_gelu_v2),
+    "geglu": Routine(lambda a, b: a * _gelu(b)),
+    "swiglu": Routine(lambda a, b, beta: a * _swish(b, beta)),
+    "reglu": Routine(lambda a, b: a * np.maximum(b, 0)),
+    "softmax": Routine(_softmax, "row"),
+    "log_softmax": Routine(_log_softmax, "row"),
+    "simple_softmax": Routine(lambda x, total, top, _: np.exp(x - top[:, :1]) / total[:, :1], "row"),
+    "flash": Routine(_exponentials, "row"),
+    "flash_update": Routine(_flash_update, "row"),
+    "shifted_flash": Routine(_shifted_flash, "row"),
+    "shifted_flash_update": Routine(_shifted_flash_update, "row"),
+    "softmax_grad": Routine(lambda grad, y, width: (grad - _sum(grad * y, width)) * y, "row"),
+    "softmax_grad_front": Routine(lambda grad, y, width: _sum(grad * y, width), "row"),
     "rms_norm": Routine(
         lambda x, gamma, width, epsilon, share: x / np.sqrt(_sum(x * x, width) * share + epsilon) * gamma,
-        4,
         "row",
     ),
-    "layer_norm": Routine(_layer_norm, 8, "row"),
-    "layer_norm_rstd": Routine(_layer_norm_rstd, 8, "row"),
-    "normalize": Routine(_normalize, 4, "row"),
+    "layer_norm": Routine(_layer_norm, "row"),
+    "layer_norm_rstd": Routine(_layer_norm_rstd, "row"),
+    "normalize": Routine(_normalize, "row"),
     "deep_norm": Routine(
         lambda x, gx, gamma, beta, width, epsilon, alpha: _layer_norm(
             alpha * x + gx, gamma, beta, width, epsilon, True, True
         ),
-        10,
         "row",
     ),
-    "layer_norm_grad": Routine(_layer_norm_grad, 16, "row"),
-    "layer_norm_grad_beta": Routine(lambda y, dy: (_sum((y * dy).T).T, _sum(dy.T).T), 3, "column"),
+    "layer_norm_grad": Routine(_layer_norm_grad, "row"),
+    "layer_norm_grad_beta": Routine(lambda y, dy: (_sum((y * dy).T).T, _sum(dy.T).T), "column"),
     "welford_update": Routine(
-        _welford_update, 6, stepwise=True, uses_first=lambda x, *rest: np.arange(x.shape[1]) < rest[2]
+        _welford_update, stepwise=True, uses_first=lambda x, *rest: np.arange(x.shape[1]) < rest[2]
     ),
-    "welford_merge": Routine(_welford_merge, 8, "all"),
-    "welford_parts": Routine(_welford_parts, 8, "all"),
+    "welford_merge": Routine(_welford_merge, "all"),
+    "welford_parts": Routine(_welford_parts, "all"),
     **_along_both("sum", _tree_sum),
     **_along_both("mean", lambda x: _tree_sum(x) * x.dtype.type(1 / x.shape[1])),
     **_along_both("wide mean", lambda x: _tree_sum(x.astype(np.float32)) / x.shape[1]),
     **_along_both("max", _max),
     **_along_both("min", lambda x: x.min(axis=1, keepdims=True)),
     **_along_both("prod", lambda x: x.prod(axis=1, keepdims=True)),
-    "cumsum of rows": Routine(_running(1), 3, "before", True),
-    "cumsum of columns": Routine(_running(0), 1, "above", True),
-    "quantize": Routine(_quantize, 3, stepwise=True),
-    "dequantize": Routine(_dequantize, 3, stepwise=True),
-    "antiquantize": Routine(_antiquantize, 3, stepwise=True),
-    "drop_out": Routine(_drop_out, 3, stepwise=True, uses_first=_kept),
+    "cumsum of rows": Routine(_running(1), "before", True),
+    "cumsum of columns": Routine(_running(0), "above", True),
+    "quantize": Routine(_quantize, stepwise=True),
+    "dequantize": Routine(_dequantize, stepwise=True),
+    "antiquantize": Routine(_antiquantize, stepwise=True),
+    "drop_out": Routine(_drop_out, stepwise=True, uses_first=_kept),
     "select": Routine(
         lambda x, mask, other, where_set: np.where((mask != 0) == where_set, x, other),
-        3,
         uses_first=lambda x, mask, _, where_set: (mask != 0) == where_set,
     ),
-    "sort": Routine(_sort, 16, "row", True),
+    "sort": Routine(_sort, "row", True),
     "extract": Routine(
         lambda pairs, _, size: (pairs[:, :1].astype(f"u{size}").view(f"f{size}"), pairs[:, 1:]),
-        2,
         "row",
         True,
     ),
-    "top_k": Routine(_top_k, 16, "row", True),
-    **{
-        name: Routine(formula, 40 if name == "philox" else 1)
-        for name, formula in formulas_950.FORMULAS.items()
-    },
+    "top_k": Routine(_top_k, "row", True),
+    **{name: Routine(formula) for name, formula in formulas_950.FORMULAS.items()},
 }

@@ -1,4 +1,4 @@
-"""Switches that change only the estimate."""
+"""What instructions cost on Atlas A2, and switches that change only the estimate."""
 
 import numpy as np
 
@@ -30,3 +30,19 @@ def test_a_matmul_with_the_unit_flag_overlaps_fixpipe_with_its_mmads(run):
         cycles.append(run(body, options=CUBE_ONLY, a=a, b=b, c=c, workspace=workspace(32), t=tiling).cycles)
         assert (c == product(a, b)).all()
     assert cycles[1] < 0.95 * cycles[0]
+
+
+def test_vector_instructions_run_at_their_published_rates_and_the_library_pays_for_each_step(run):
+    body = """
+    x, y = (asc.LocalTensor(float32, P.VECCALC, 0, 4096), asc.LocalTensor(float32, P.VECCALC, 65536, 4096))
+    asc.duplicate(x, 1.0, 4096)
+    asc.abs(y, x, 4096)
+    asc.exp(y, x, 4096)
+    asc.whole_reduce_sum(y, x, 64, 64, 1, 1, 8)
+    asc.block_reduce_sum(y, x, 64, 64, 1, 1, 8)
+    asc.adv.tanh(y, x, 4096)
+    """
+    events = [event for event in run(body, gm=np.zeros(8, "f4")).events if event.kind == "simd"]
+    _, plain, exp, whole, blocks, tanh = (event.end - event.start for event in events)
+    assert (exp - plain, whole - plain, blocks - plain) == (64, 6 * 64, 0)
+    assert tanh > 7 * plain

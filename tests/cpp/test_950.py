@@ -159,3 +159,25 @@ def test_only_the_reserved_end_of_ub_can_be_allowed(kernel, monkeypatch, allowed
     assert [(each.code, each.is_error) for each in outcome.diagnostics] == [("over-capacity", not passes)]
     assert (x == 7).all() == passes
     assert ("over-capacity" in outcome.traces[0].survivable) == (not allowed)
+
+
+def test_instructions_share_a_loop_unless_a_barrier_parts_them_and_so_do_the_steps_of_the_library(kernel):
+    body = """
+    LocalTensor<float> a(TPosition::VECCALC, 0, 1024), b(TPosition::VECCALC, 4096, 1024);
+    Duplicate(a, 1.0f, 1024);
+    for (int waits = 0; waits < 2; waits++) {
+        PipeBarrier<PIPE_V>();
+        Muls(b, a, -1.0f, 1024);
+        if (waits) PipeBarrier<PIPE_V>();
+        Exp(b, b, 1024);
+        if (waits) PipeBarrier<PIPE_V>();
+        Adds(b, b, 1.0f, 1024);
+        if (waits) PipeBarrier<PIPE_V>();
+        Div(b, a, b, 1024);
+    }
+    Silu(b, a, 1024);
+    """
+    (trace,) = kernel(body, arch="dav-3510", x=np.zeros(8, np.float32)).traces
+    cycles = [event.end - event.start for event in trace.events if event.kind == "simd"]
+    fused, parted, library = sum(cycles[1:5]), sum(cycles[5:9]), cycles[-1]
+    assert 16 * 4 < library <= 1.1 * fused < 0.7 * parted  # `exp` and the division take 2 cycles each

@@ -80,6 +80,14 @@ SUM = """
                 one = one + span(ub, i + 64).load()
         span(ub, 0).store(one + two)
 """
+NEST = """
+    with tla.vec.func(mode="simd"):
+        for i in range(0, 4096, 64 * INNER):
+            for j in range(INNER):
+                span(ub, i + 64 * j).store(span(ub, i + 64 * j).load() * 2.0)
+            if tla.const_expr(WAITS):
+                tla.local_mem_bar(MemType.VEC_STORE, MemType.VEC_LOAD)
+"""
 
 
 def running(trace):
@@ -162,6 +170,13 @@ def test_fusing_short_functions_helps_and_so_does_splitting_a_long_chain():
 
 def test_two_running_sums_are_faster_than_one():
     assert in_registers(SUM, TWO_SUMS=False) > 1.4 * in_registers(SUM, TWO_SUMS=True)
+
+
+def test_short_inner_loops_pay_for_their_starts_and_overlap_unless_a_barrier_parts_them():
+    long, short, parted = (
+        in_registers(NEST, INNER=inner, WAITS=waits) for inner, waits in ((32, False), (2, False), (2, True))
+    )
+    assert parted > 3 * short > 3 * 1.8 * long
 
 
 def test_a_unit_flag_lets_fixpipe_start_before_the_mmad_ends_but_not_finish_before_it():

@@ -10,9 +10,9 @@ from simulator.machine.memory.operands import Accessor
 from simulator.trace.conflicts import Conflict
 
 ISSUE_CYCLES = 2
-_LOADS = frozenset({"vload", "vgather", "mask_load", "load"})
-_STORES = frozenset({"vstore", "vstore_scattered", "mask_store", "store"})
-_NO_ARITHMETIC = _LOADS | _STORES | {"vkeep", "vsplat"}  # masking and splatting are parts of other ops
+LOADS = frozenset({"vload", "vgather", "mask_load", "load"})
+STORES = frozenset({"vstore", "vstore_scattered", "mask_store", "store"})
+_NO_ARITHMETIC = LOADS | STORES | {"vkeep", "vsplat"}  # masking and splatting are parts of other ops
 
 
 @dataclass(slots=True)
@@ -84,19 +84,10 @@ def is_vector_arithmetic(name: str) -> bool:
     return name[0] == "v" and name not in _NO_ARITHMETIC
 
 
-def simd(
-    chip: Chip, executed: Mapping[str, int], operations: int, arithmetic: float, bank_turns: int = 0
-) -> Cost:
-    """`executed` counts each op. Loads, stores and `arithmetic` overlap. `bank_turns` delay the first two."""
-    loads = stores = work = 0
-    for name, count in executed.items():
-        cycles = count * chip.vector_cycles.get(name, 1)
-        if name in _LOADS:
-            loads += cycles
-        elif name in _STORES:
-            stores += cycles
-        elif is_vector_arithmetic(name):
-            work += count
-    fills, peak = chip.vector_latency * (1 + executed.get("mem_bar", 0)), chip.vector_issues
-    cycles = fills + max(max(loads, stores) + bank_turns, ceil(arithmetic))
+def simd(chip: Chip, executed: Mapping[str, int], operations: int, cycles: int) -> Cost:
+    """`executed` counts each op."""
+    work, peak = (
+        sum(count for name, count in executed.items() if is_vector_arithmetic(name)),
+        chip.vector_issues,
+    )
     return Cost(cycles, work, peak, operations=operations, least_cycles=work / peak)

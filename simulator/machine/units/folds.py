@@ -14,6 +14,7 @@ from simulator.machine.core import Core, Place
 from simulator.machine.memory.operands import Operand, Taint
 from simulator.machine.non_finite.steps import largest
 from simulator.machine.pipes import Pipe
+from simulator.machine.timing.passes import Passes
 from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_lanes
 from simulator.machine.units.results import Content, Results
 from simulator.machine.units.settings import rounded, saturation_of, warn_of_overflow
@@ -22,6 +23,7 @@ from simulator.trace.events import Event
 
 _NEUTRAL = {"add": -0.0, "max": -np.inf, "min": np.inf}
 _LONGEST_STRIDE = 1 << 24
+_SUMMED_IN_REGISTERS = 4  # repeats
 
 
 class _Plan(NamedTuple):
@@ -36,7 +38,12 @@ class _Plan(NamedTuple):
 
 class Fold(VectorWork):
     def decode(self) -> None:
-        self.decode_lanes(size_of(self.attrs["src"].dtype), "reduce")
+        lane, over = size_of(self.attrs["src"].dtype), self.attrs["over"]
+        is_quick = over == "pair" or (over == "block" and lane == 4)
+        self.decode_lanes(lane, "reduce_groups" if is_quick else "reduce")
+        self.in_registers = (
+            Passes(self.chip, "fold", self.dst.dtype) if over == "all" and self.chip.registers else None
+        )
         self.parts = self.attrs["gives"].split()
         size = size_of(self.dst.dtype)
         alignments = {"block": BLOCK_BYTES, "half block": 8 * size, "result": size * len(self.parts)}
@@ -129,7 +136,17 @@ class Fold(VectorWork):
     def record(self, core: Core, pipe: Pipe, event: Event, job: tuple[_Plan, bool, int | None]) -> None:
         (source, target, scratch, lanes, _, _, conflicts), follows, _ = job
         operands = (source, scratch, target) if scratch else (source, target)
-        self.finish(pipe, event, operands, lanes, follows, conflicts)
+        self.finish(pipe, event, operands, lanes, follows, conflicts, self._cycles(lanes.repeats))
+
+    def _cycles(self, repeats: int) -> int:
+        """A whole operand takes further rounds on the results, unless a running value does for it."""
+        if self.in_registers and (self.attrs["function"] != "add" or repeats <= _SUMMED_IN_REGISTERS):
+            return self.in_registers.cycles(repeats)
+        cycles = self.passes.cycles(repeats)
+        while self.attrs["over"] == "all" and repeats > 1:
+            repeats = ceil_div(repeats, self.width)
+            cycles += self.passes.cycles(repeats)
+        return cycles
 
     def _fold(self, table: np.ndarray, saturate: int | None) -> dict[str, np.ndarray]:
         """Returns a column of each kind of result, with one for each row."""
@@ -172,7 +189,7 @@ class UseScratch(VectorWork):
 
     def record(self, core: Core, pipe: Pipe, event: Event, job: tuple[Operand, bool]) -> None:
         scratch, follows = job
-        self.finish(pipe, event, (scratch,), Lanes(self.width, 1, 0, 0), follows)
+        self.finish(pipe, event, (scratch,), Lanes(self.width, 1, 0, 0), follows, cycles=1)
 
 
 DECODERS = {"fold": Fold, "use_scratch": UseScratch}

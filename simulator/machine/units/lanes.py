@@ -11,7 +11,6 @@ from simulator.isa.code import View
 from simulator.isa.constraints import GENERAL, ON_UB
 from simulator.isa.dtypes import BLOCK_BYTES, REGISTER_BYTES, size_of
 from simulator.isa.layouts import ceil_div
-from simulator.isa.modes import ELEMENTARY
 from simulator.machine.core import Core, Place
 from simulator.machine.decoded import Work
 from simulator.machine.memory.operands import Operand, Taint
@@ -20,15 +19,13 @@ from simulator.machine.memory.strided import Listed, Spread, aligned_start, latt
 from simulator.machine.pipes import Pipe
 from simulator.machine.timing import banks
 from simulator.machine.timing.costs import Cost
+from simulator.machine.timing.passes import Passes
 from simulator.trace.conflicts import Conflict, Pattern
 from simulator.trace.events import Event
 
 _ALL = (1 << 64) - 1
 _RESET_MASK = {"mask_counts": 0, "mask_low": _ALL, "mask_high": _ALL}
 _LONGEST_STRIDE = 0xFFFF
-_COSTED_AS = {"ln": "vlog", "rsqrt": "vsqrt", "reciprocal": "vdiv"} | dict.fromkeys(
-    (*ELEMENTARY, "pow"), "vexp"
-)
 
 
 class Lanes(NamedTuple):
@@ -62,13 +59,13 @@ def write_lanes(operand: Operand, values: np.ndarray, taint: Taint, event: Event
 class VectorWork(Work):
     kind = "simd"
 
-    def decode_lanes(self, size: int, function: str) -> None:
-        """`size` is that of a lane. The function costs what the like op on registers does."""
+    def decode_lanes(self, size: int, function: str, source: str = "") -> None:
+        """`size` is that of a lane. `source` is the type that the function takes, if not that of `dst`."""
         self.dst: View = self.attrs["dst"]
         self.width, self.label = REGISTER_BYTES // size, f"{self.dst.name} ← {self.attrs['name']}"
         self.rules = ON_UB.get(self.attrs["name"], GENERAL)
         self._lanes = lru_cache(maxsize=16)(self._lanes_of)
-        self.cycles = self.chip.vector_cycles.get(_COSTED_AS.get(function, f"v{function}"), 1)
+        self.passes = Passes(self.chip, function, source or self.dst.dtype, self.dst.dtype)
 
     def lanes(self, core: Core, mask: tuple[int, int, int]) -> Lanes:
         """Returns the lanes that a `Mask` picks under the core's modes, and updates those."""
@@ -145,7 +142,7 @@ class VectorWork(Work):
             )
             for view, at, writes in operands
         ]
-        return banks.of_repeats(self.chip.banks, self.location, walks, lanes.repeats, self.cycles)
+        return banks.of_repeats(self.chip.banks, self.location, walks, lanes.repeats, self.passes.per_repeat)
 
     def listed_conflicts(self, kind: str, operand: Listed, at_once: int) -> tuple[Conflict, ...]:
         """For "blocks" or "lanes" at any addresses. One access takes `at_once` elements."""
@@ -167,13 +164,15 @@ class VectorWork(Work):
         lanes: Lanes,
         follows: bool,
         conflicts: tuple[Conflict, ...] = (),
+        cycles: int | None = None,
     ) -> None:
+        """`cycles` is given if the instruction is more, or less, than one pass over its operands."""
         if follows:
             pipe.follow_itself()
-        issues, cycles = self.chip.vector_issues, self.cycles
-        if issues > 1:  # It runs as a loop on registers, which loads one of them in a cycle.
-            cycles = max(ceil_div(cycles, issues), sum(not operand.writes for operand in operands))
-        cost = Cost(self.chip.vector_latency + lanes.repeats * cycles, lanes.repeats, issues)
+        if cycles is None:
+            cycles = self.passes.cycles(lanes.repeats, sum([not operand.writes for operand in operands]))
+        issues = self.chip.vector_issues
+        cost = Cost(cycles, lanes.repeats, issues)
         cost.operations = elements = lanes.count or lanes.repeats * lanes.width
         cost.least_cycles = elements / lanes.width / issues
         cost.conflicts = conflicts

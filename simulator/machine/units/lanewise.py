@@ -94,19 +94,27 @@ class _Job(NamedTuple):
     saturate: int | None
 
 
+class _Loop:
+    """The latest instruction of a core that a later one can be fused with."""
+
+    last: Event | None = None
+    result: object = None  # the key of its footprint
+
+
 class Lanewise(VectorWork):
     def decode(self) -> None:
         attrs = self.attrs
         self.function, self.dtype = attrs["function"], attrs["first"].dtype
         self.roles, self.compares = LANEWISE[self.function], self.function in COMPARISONS
         widest = max(dtypes.size_of(self.dtype), 0 if self.compares else dtypes.size_of(attrs["dst"].dtype))
-        self.decode_lanes(widest, self.function)
+        self.decode_lanes(widest, self.function, self.dtype)
         self.formula = shift_keeping_sign if self.rules.keeps_sign else _FORMULAS.get(self.function)
         on_registers = "simd" not in self.chip.absent_ops  # Such a chip builds these from register ops.
         self.uses_reserved_ub = (
             self.rules.reserves_ub and self.function != "select_alike" and not on_registers
         )
         self.flushes = on_registers and attrs["name"] in _FLUSHING
+        self.fuses = on_registers and attrs["mask"] == "count"
         self.uses_results = CMP_MASK in (self.dst.name, attrs["bits"])
         self.scales = "scale" in self.function
         self.narrows = dtypes.size_of(self.dst.dtype) < dtypes.size_of(self.dtype) and not self.compares
@@ -205,7 +213,17 @@ class Lanewise(VectorWork):
             write_lanes(target, *self._compute(core, event, job, _WHOLE), event)
 
     def record(self, core: Core, pipe: Pipe, event: Event, job: _Job) -> None:
-        self.finish(pipe, event, job.plan.operands, job.plan.lanes, job.follows, job.plan.conflicts)
+        plan = job.plan
+        cycles = self._if_fused(core.state[_Loop], pipe, event, plan) if self.fuses else None
+        self.finish(pipe, event, plan.operands, plan.lanes, job.follows, plan.conflicts, cycles)
+
+    def _if_fused(self, loop: _Loop, pipe: Pipe, event: Event, plan: _Plan) -> int | None:
+        """The vendor's compiler puts it into the loop just before it, if it takes that one's result."""
+        sources, cycles = [each.footprint.key for each in plan.sources.values()], None
+        if loop.last is pipe.last and loop.result in sources:
+            cycles = self.passes.fused(plan.lanes.repeats, len(sources) - sources.count(loop.result))
+        loop.last, loop.result = event, plan.target.footprint.key if plan.target else None
+        return cycles
 
     def can_postpone(self, core: Core, job: _Job) -> bool:
         return self.function != "gather"
@@ -222,9 +240,10 @@ class Lanewise(VectorWork):
             write_lanes(target, values, taint, event)
             operands = (*operands[:-1], table, target)
             conflicts += self.listed_conflicts("lanes", table, plan.lanes.bits.bit_count())
+            self.finish(pipe, event, operands, plan.lanes, follows, conflicts)
         else:
             self.compute(core, event, job)
-        self.finish(pipe, event, operands, plan.lanes, follows, conflicts)
+            self.record(core, pipe, event, job)
 
     def _read(self, core: Core, plan: _Plan, role: str, value: Any, part: slice) -> tuple[np.ndarray, Taint]:
         if role in plan.sources:

@@ -1,5 +1,6 @@
 """Runs a function of the high-level vector library on tables in UB."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ from simulator.machine.core import Core
 from simulator.machine.memory.operands import Taint
 from simulator.machine.memory.strided import Spread, aligned_start, matrices
 from simulator.machine.pipes import Pipe
+from simulator.machine.timing.passes import FOLD
 from simulator.machine.units import overlaps
 from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_lanes
 from simulator.machine.units.settings import rounded, saturation_of
@@ -55,7 +57,10 @@ class RunRoutine(VectorWork):
         self.views = [View(name, "ub", dtype, "RowMajor") for name, dtype in zip(names, types, strict=True)]
         require(self.attrs["function"] in ROUTINES, "unknown function")
         self.routine = ROUTINES[self.attrs["function"]]
-        self.decode_lanes(max(size_of(view.dtype) for view in self.views), "add")
+        widest = max((view.dtype for view in self.views), key=size_of)
+        if self.routine.reach == "row" and not self.routine.stepwise:
+            widest = "f32"  # The vendor's functions on rows convert to it first.
+        self.decode_lanes(size_of(widest), self.attrs["function"], widest)
 
     def issue(self, core: Core, context: Context, words: tuple[Any, ...]) -> None:
         end, results = _WORDS * len(self.views), self.attrs["results"]
@@ -115,9 +120,13 @@ class RunRoutine(VectorWork):
     def record(self, core: Core, pipe: Pipe, event: Event, job: _Job) -> None:
         targets, sources, _, follows, _ = job
         operands = (*sources, *targets)
-        largest = max(each.shape[1] * each.shape[2] for each in operands)
-        repeats = self.routine.passes * ceil_div(largest, self.width)
-        self.finish(pipe, event, operands, Lanes(self.width, repeats, 0, 0), follows)
+        rows, cols = max((each.shape[1:] for each in operands), key=math.prod)
+        if FOLD not in self.passes.steps:
+            rows, cols = 1, rows * cols
+        repeats = rows * ceil_div(cols, self.width)
+        whole = sum(2 * math.prod(each.shape[1:]) > rows * cols for each in sources)
+        lanes = Lanes(self.width, repeats * max(len(self.passes.steps), 1), 0, 0)
+        self.finish(pipe, event, operands, lanes, follows, cycles=self.passes.cycles(repeats, whole, rows))
 
     def _compute(
         self,

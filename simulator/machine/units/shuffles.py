@@ -29,9 +29,11 @@ _PATTERNS = ((2, 0), (2, 1), (4, 0), (4, 1), (4, 2), (4, 3), (1, 0))
 class _Shuffle(VectorWork):
     """Its addresses may depend on data, so it finds its operands as it executes."""
 
+    function = "copy"
+
     def decode(self) -> None:
         self.size = size_of(self.attrs["dst"].dtype)
-        self.decode_lanes(self.size, "copy")
+        self.decode_lanes(self.size, self.function)
         self.in_block = np.arange(0, BLOCK_BYTES, self.size)
 
     def issue(self, core: Core, context: Context, repeats: int, *operands: object) -> None:
@@ -53,6 +55,8 @@ class _Shuffle(VectorWork):
 
 class Compact(_Shuffle):
     """Packs the lanes whose bits are set, and counts them."""
+
+    function = "squeeze"
 
     def execute(self, core: Core, pipe: Pipe, event: Event, job: tuple) -> None:
         repeats, dst, src, bits, bits_stride, pattern, count = job
@@ -84,6 +88,8 @@ class Compact(_Shuffle):
 
 
 class GatherBlocks(_Shuffle):
+    function = "gather_blocks"
+
     def execute(self, core: Core, pipe: Pipe, event: Event, job: tuple) -> None:
         repeats, dst, src, offsets_at = job
         view = self.dst._replace(name=self.attrs["offsets"], dtype="u32")

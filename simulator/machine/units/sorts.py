@@ -15,7 +15,7 @@ from simulator.machine.units.lanes import Lanes, VectorWork, read_lanes, write_l
 from simulator.machine.units.results import Results
 from simulator.trace.events import Event
 
-_RECORDS_IN_A_STEP = 2  # an estimate: the vendor publishes no rate
+_RECORDS_IN_A_STEP = 2  # published for A2
 
 
 def _table(operand: Operand, *shape: int) -> np.ndarray:
@@ -27,7 +27,7 @@ def _table(operand: Operand, *shape: int) -> np.ndarray:
 class _Ordering(VectorWork):
     def decode(self) -> None:
         self.size = size_of(self.attrs["dst"].dtype)
-        self.decode_lanes(self.size, "sort")
+        self.decode_lanes(self.size, "copy")
 
     def bytes_at(self, core: Core, name: str, at: Place, count: int, writes: bool = False) -> Operand:
         alignment = RECORD_BYTES if self.name == "merge" and not writes else 0
@@ -47,7 +47,8 @@ class _Ordering(VectorWork):
                 core.launch.report(found, event.context)
         write_lanes(target, records[0].ravel(), taint.ravel() if taint.any() else None, event)
         steps = Lanes(self.width, ceil_div(taint.size // RECORD_BYTES, _RECORDS_IN_A_STEP), 0, 0)
-        self.finish(pipe, event, (*sources, target), steps, bool(core.settings.get("vector_barriers")))
+        follows = bool(core.settings.get("vector_barriers"))
+        self.finish(pipe, event, (*sources, target), steps, follows, cycles=self.passes.cycles(steps.repeats))
 
 
 class Sort(_Ordering):

@@ -20,7 +20,7 @@ from simulator.machine.memory.regions import Region
 from simulator.machine.options import Options
 from simulator.machine.pipes import Pipe
 from simulator.machine.timing import costs
-from simulator.machine.timing.dual_issue import Arithmetic
+from simulator.machine.timing.dual_issue import Timer
 from simulator.machine.units import printing
 from simulator.machine.units.scalar import Junk
 from simulator.machine.units.vector import pricing
@@ -55,9 +55,7 @@ def _real(bits: bytes, dtype: str) -> Value:
 class VectorFunction(Work):
     def decode(self) -> None:
         self.kind, self.body = self.name, Body(self.instruction)
-        self.arithmetic = (
-            Arithmetic(self.chip, self.body.block, self.body.types) if self.name == "simd" else None
-        )
+        self.timer = Timer(self.chip, self.body.block, self.body.types) if self.name == "simd" else None
         effects = {op.name for op in self.body.ops if id(op) not in self.body.operations}
         self.may_be_routine = self.name == "simd" and effects <= EFFECTS
         self.routines: dict[object, Routine | None] = {}  # by scalars; None if they allow no routine
@@ -190,8 +188,8 @@ class VectorFunction(Work):
             types = [body.types[value] for value in op.args]
             printing.show(attempt.core, Instruction(op.name, op.attrs, op.location, types), numbers)
         touched = log.touched()
-        if self.arithmetic:
-            cost = pricing.simd_cost(attempt, self.arithmetic.cycles(attempt.rows_run))
+        if self.timer:
+            cost = pricing.simd_cost(attempt, self.timer)
         else:
             meter = pricing.simt_meter(attempt)
             cost = meter.cost(event.start, body.operations_run(attempt.rows_run))

@@ -8,6 +8,7 @@ import numpy as np
 from simulator.isa.code import Block, Op
 from simulator.isa.footprint import Footprint
 from simulator.machine.timing import banks, costs
+from simulator.machine.timing.dual_issue import Timer
 from simulator.machine.timing.threads import Meter
 from simulator.machine.timing.warps import SAMPLED_ROUNDS, WARP, Executions, Sample
 from simulator.machine.units.vector.attempt import Attempt
@@ -17,23 +18,25 @@ from simulator.machine.units.vector.touches import Touch
 from simulator.trace.conflicts import Conflict, Pattern
 
 
-def simd_cost(attempt: Attempt, arithmetic: float) -> costs.Cost:
-    body, chip = attempt.function, attempt.launch.chip
-    executed, operations = body.executed(attempt.rows_run), body.operations_run(attempt.rows_run)
-    cost = costs.simd(chip, executed, operations, arithmetic)
+def simd_cost(attempt: Attempt, timer: Timer) -> costs.Cost:
+    body, runs = attempt.function, attempt.rows_run
+    cost = costs.simd(attempt.launch.chip, body.executed(runs), body.operations_run(runs), timer.cycles(runs))
     if body.spread_ops and (conflicts := _conflicts(attempt)):
-        turns = sum(each.cycles for each in conflicts)
-        free, cost = cost, costs.simd(chip, executed, operations, arithmetic, turns)
-        cost.conflicts = banks.scaled(conflicts, cost.cycles - free.cycles)
+        free, cost.cycles = (
+            cost.cycles,
+            timer.cycles(runs, {op: each.cycles for op, each in conflicts.items()}),
+        )
+        cost.conflicts = banks.scaled(list(conflicts.values()), cost.cycles - free)
     return cost
 
 
-def _conflicts(attempt: Attempt) -> list[Conflict]:
+def _conflicts(attempt: Attempt) -> dict[int, Conflict]:
+    """Returns them by the identity of their op."""
     by_op: dict[int, list[Touch]] = {}
     for touch in attempt.log.touches:
         if id(touch.op) in attempt.function.spread_ops:
             by_op.setdefault(id(touch.op), []).append(touch)
-    found = []
+    found = {}
     for touches in by_op.values():
         op, rows, parts = touches[0].op, 0, []
         for touch in touches:
@@ -42,8 +45,10 @@ def _conflicts(attempt: Attempt) -> list[Conflict]:
         addresses = np.concatenate([touch.starts for touch in touches])
         pattern = Pattern(op.attrs["view"].name, touches[0].writes, addresses)
         accesses = np.concatenate(parts)
-        found.append(banks.of_accesses(attempt.launch.chip.banks, _kind(op), op.location, pattern, accesses))
-    return [each for each in found if each]
+        found[id(op)] = banks.of_accesses(
+            attempt.launch.chip.banks, _kind(op), op.location, pattern, accesses
+        )
+    return {op: each for op, each in found.items() if each}
 
 
 def _kind(op: Op) -> str:

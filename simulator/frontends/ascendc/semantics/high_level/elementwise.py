@@ -23,9 +23,9 @@ from simulator.isa.modes import ELEMENTARY
 BASIC = (*ELEMENTARY, "log", "power", "xor")  # Each is one `lanewise` op.
 _RENAMED = {"log": "ln", "power": "pow"}
 _ROUTINES = {
-    **{name: name.lower() for name in ("Log2", "Log10", "Lgamma", "Digamma", "Fmod", "Exp", "Sigmoid")},
+    **{name: name.lower() for name in ("Log2", "Log10", "Lgamma", "Digamma", "Fmod", "Sigmoid")},
     **{name: name.lower() for name in ("Swish", "Gelu", "GeGLU", "SwiGLU", "ReGlu")},
-    **{"ClampMin": "at_least", "ClampMax": "at_most", "Silu": "swish"},
+    **{"ClampMin": "at_least", "ClampMax": "at_most", "Silu": "swish", "Exp": "exp_series"},
     **{"FasterGelu": "faster_gelu", "FasterGeluV2": "faster_gelu_v2"},
 }
 
