@@ -62,6 +62,7 @@ class RegisterRates(NamedTuple):
     window: int  # the ops that can be under way at once
     loop_start: float
     barrier: float
+    wide_division: int  # of integers of 64 bits, which is a routine of many ops
 
 
 class ThreadRates(NamedTuple):
@@ -253,6 +254,7 @@ ASCEND_950 = Chip(
         window=96,
         loop_start=4,
         barrier=9,
+        wide_division=290,
     ),
     matmul_load_cycles=100,
     scalar_access_cycles={"ub": 10, "gm": 100},

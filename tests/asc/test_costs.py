@@ -40,9 +40,11 @@ def test_vector_instructions_run_at_their_published_rates_and_the_library_pays_f
     asc.exp(y, x, 4096)
     asc.whole_reduce_sum(y, x, 64, 64, 1, 1, 8)
     asc.block_reduce_sum(y, x, 64, 64, 1, 1, 8)
+    asc.select(y, y[2048:].reinterpret_cast(uint8), x, 0.0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 64)
+    asc.abs(y, x, 64)
     asc.adv.tanh(y, x, 4096)
     """
     events = [event for event in run(body, gm=np.zeros(8, "f4")).events if event.kind == "simd"]
-    _, plain, exp, whole, blocks, tanh = (event.end - event.start for event in events)
+    _, plain, exp, whole, blocks, select, short, tanh = (event.end - event.start for event in events)
     assert (exp - plain, whole - plain, blocks - plain) == (64, 6 * 64, 0)
-    assert tanh > 7 * plain
+    assert select >= 2 * short and tanh > 7 * plain

@@ -176,8 +176,16 @@ def test_instructions_share_a_loop_unless_a_barrier_parts_them_and_so_do_the_ste
         Div(b, a, b, 1024);
     }
     Silu(b, a, 1024);
+    __VEC_SCOPE__ {
+        Reg::RegTensor<int64_t> wide;
+        Reg::MaskReg all = Reg::CreateMask<int64_t>();
+        Reg::Duplicate(wide, 7), Reg::Div(wide, wide, wide, all);
+        Reg::StoreAlign((__ubuf__ int64_t*)a.GetPhyAddr(), wide, all);
+    }
     """
     (trace,) = kernel(body, arch="dav-3510", x=np.zeros(8, np.float32)).traces
+    assert not trace.diagnostics
     cycles = [event.end - event.start for event in trace.events if event.kind == "simd"]
-    fused, parted, library = sum(cycles[1:5]), sum(cycles[5:9]), cycles[-1]
+    fused, parted, library, wide_division = sum(cycles[1:5]), sum(cycles[5:9]), *cycles[-2:]
+    assert wide_division > 2 * library
     assert 16 * 4 < library <= 1.1 * fused < 0.7 * parted  # `exp` and the division take 2 cycles each

@@ -97,6 +97,8 @@ class Timer:
             return _Demand(1, 1 / issues), 0
         if not is_vector_arithmetic(name):
             return None, 0
+        if name == "vdiv" and self._types[op.results[0]] in ("v:i64", "v:u64"):
+            return _Demand(1, rates.wide_division, ops=1), rates.wide_division
         busy = self._busy(name, op)
         slots = busy * issues if name in _ISSUED_ALONE else busy if busy <= _LONGEST_IN_SLOT else 1
         latency = rates.latencies.get(f"{name} {op.attrs.get('kind')}") or rates.latencies.get(name)

@@ -13,6 +13,7 @@ from simulator.isa.layouts import ceil_div
 from simulator.machine.timing.dual_issue import Timer
 
 FOLD = "vfold"  # a step that reduces each row to one number
+_SIMPLE = "vsimple"  # a step such as an addition
 _SLOW_ON_HALVES = frozenset({"vexp", "vlog", "vsqrt", "vdiv", "vgather"})
 _FOLD_INSTRUCTIONS = 3  # on A2: to fold a row to one repeat, to reduce that, and to spread the result
 _MOST_REMEMBERED = 256
@@ -25,11 +26,10 @@ _STEPS = {
     "reciprocal": "div",
     "pow": "6 log 2 exp",
     **dict.fromkeys(("floor", "ceil", "trunc", "round"), "round"),
-    **dict.fromkeys(("frac", "at_least", "at_most", "axpy", "reglu", "extract"), "2"),
-    **dict.fromkeys(
-        ("sign", "xor", "quantize", "dequantize", "antiquantize", "drop_out", "cumsum of rows"), "3"
-    ),
-    **dict.fromkeys(("sin", "cos"), "27"),
+    **dict.fromkeys(("frac", "at_least", "at_most", "axpy", "reglu", "extract", "dequantize"), "2"),
+    **dict.fromkeys(("sign", "xor", "quantize", "antiquantize", "drop_out", "cumsum of rows"), "3"),
+    "sin": "27",
+    "cos": "34",
     **dict.fromkeys(("tan", "atan", "erf"), "24 div"),
     **dict.fromkeys(("asin", "acos"), "24 sqrt"),
     **dict.fromkeys(("sinh", "cosh"), "2 exp div 1"),
@@ -62,7 +62,7 @@ _STEPS = {
     "welford_update": "6",
     **dict.fromkeys(("welford_merge", "welford_parts"), "1 fold 4 fold"),
     **{f"{name} of rows": "fold" for name in ("sum", "mean", "wide mean", "max", "min", "prod")},
-    **dict.fromkeys(("sort", "top_k"), "100"),
+    **dict.fromkeys(("sort", "top_k"), "80"),
 }
 
 
@@ -70,7 +70,7 @@ _STEPS = {
 def _steps_of(function: str) -> tuple[str, ...]:
     words = _STEPS.get(function, function.replace(" ", "_")).split()
     return tuple(
-        step for word in words for step in (["vadd"] * int(word) if word.isdigit() else [f"v{word}"])
+        step for word in words for step in ([_SIMPLE] * int(word) if word.isdigit() else [f"v{word}"])
     )
 
 
@@ -104,7 +104,9 @@ class Passes:
         chip, folds = self._chip, self.steps.count(FOLD)
         instructions = max(len(self.steps), 1) + folds * (_FOLD_INSTRUCTIONS - 1)
         reducing = folds * rows * chip.vector_cycles["vreduce"]
-        return instructions * chip.vector_latency + repeats * self.per_repeat + reducing
+        # About every second simple step has two sources, and those meet in the banks.
+        conflicts = repeats * self.steps.count(_SIMPLE) // 2
+        return instructions * chip.vector_latency + repeats * self.per_repeat + reducing + conflicts
 
     def _as_loops(self, repeats: int, sources: int, rows: int) -> int:
         """Each fold ends a loop over a row, and the next loop waits for its result."""

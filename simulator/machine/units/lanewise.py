@@ -215,6 +215,8 @@ class Lanewise(VectorWork):
     def record(self, core: Core, pipe: Pipe, event: Event, job: _Job) -> None:
         plan = job.plan
         cycles = self._if_fused(core.state[_Loop], pipe, event, plan) if self.fuses else None
+        if self.uses_reserved_ub:  # An instruction of its own first writes there.
+            cycles = self.passes.cycles(1) + self.passes.cycles(plan.lanes.repeats)
         self.finish(pipe, event, plan.operands, plan.lanes, job.follows, plan.conflicts, cycles)
 
     def _if_fused(self, loop: _Loop, pipe: Pipe, event: Event, plan: _Plan) -> int | None:
