@@ -50,18 +50,18 @@ FAMILIES = {
         Row("MX FP4, scales with each load", 750.219, on_950.matmul(256, 2, 1)),
         Row("MX FP4, scales with every fourth", 693.283, on_950.matmul(256, 2, 4)),
     ],
-    # In `catlass.tla`, scalar code starts the threads. So these are the timings of simd_simt_grid_dim_config.
+    # From grid_dim_config. The launches of simd_simt_grid_dim_config take longer; see docs/cycles.md.
     "950, empty SIMT kernel": [
         Row(f"blocks: {blocks}", measured, on_950.gather(blocks, 0))
-        for blocks, measured in ((1, 3.933), (64, 4.602), (1024, 13.687))
+        for blocks, measured in ((1, 1.221), (64, 2.173), (1024, 16.422))
     ],
     "950, SIMT gather of 2²¹": [
         Row(f"blocks: {blocks}", measured, on_950.gather(blocks, MILLIONS))
-        for blocks, measured in ((32, 113.609), (64, 62.649), (1024, 78.533))
+        for blocks, measured in ((32, 110.54), (64, 58.583), (1024, 78.289))
     ],
     "950, SIMT gather of 16384": [
         Row(f"blocks: {blocks}", measured, on_950.gather(blocks, 16384, min(2048, 16384 // blocks)))
-        for blocks, measured in ((4, 9.989), (8, 8.755), (16, 7.832), (32, 7.959), (64, 8.82))
+        for blocks, measured in ((4, 10.831), (8, 6.569), (16, 4.5), (32, 3.696), (64, 4.133))
     ],
     "950, 12288² into UB": [
         Row("tiles of 1 x 64", 884.06, on_950.copy_in("ub", 1, 64, share=16)),

@@ -1,6 +1,7 @@
 """A hint says what the compiler knows of a thread's access. It only shapes time; see `Executions`."""
 
-MOST_DEPTH = 3  # the lowest bits
-UNCACHED = 4
-UNUSED = 8  # the result of an atomic
-PARTS_SHIFT = 4
+UNCACHED = 1
+UNUSED = 2  # the result of an atomic
+WIDE_PARTS = 4  # Each part of a structure has 8 bytes.
+PARTS_SHIFT, MOST_PARTS = 3, 0xFF
+WAIT_SHIFT, MOST_WAITS = 11, 0xFFFFF

@@ -71,21 +71,21 @@ class ThreadRates(NamedTuple):
     op: float  # of a warp
     turn: float  # of UB's banks
     miss: float  # a load's request that goes to L2
-    first_miss: float  # one that goes on to HBM
     hit: float  # one that the data cache serves
-    store: float
+    store: float  # for each 4 bytes that a thread stores
     op_latency: float
     near_latency: float  # of UB and of the data cache
     load_latency: float
     store_latency: float
     barrier: float
-    exposed: float  # the part of its other work that the busiest unit does not hide
     call: int
-    setup: int  # once, in a launch whose scalar code starts threads
-    restart: int  # between two blocks on one core, in a kernel that is all SIMT
+    cold_load: int  # once on each core, for its threads' first load from GM
+    restart: int  # for a block that starts threads on a core that another block has left
+    ub_atomic: tuple[float, float]  # for each thread: if its result is not used, and if it is
     atomic: int  # on one line of GM, for each thread
     merged_atomic: int  # likewise for a warp, if it takes 32 bits and its result is not used
     atomic_trip: int  # what a core adds to each of its own
+    atomic_neighbour: float  # the part of an atomic's time for which it also holds the lines beside it
     cache_bytes: tuple[int, int]  # the least and the most; it gets what the kernel leaves of UB
     ops: Mapping[str, int]  # what counts as more than one op
 
@@ -94,32 +94,32 @@ class ThreadRates(NamedTuple):
 THREADS = ThreadRates(
     op=0.25,
     turn=2,
-    miss=2.4,
-    first_miss=3.6,
-    hit=0.8,
-    store=3,
-    op_latency=2,
+    miss=2.75,
+    hit=1.1,
+    store=3.2,
+    op_latency=2.9,
     near_latency=8,
-    load_latency=500,
-    store_latency=280,
+    load_latency=525,
+    store_latency=440,
     barrier=30,
-    exposed=0.5,
-    call=150,
-    setup=4400,
-    restart=1250,
+    call=240,
+    cold_load=1000,
+    restart=500,
+    ub_atomic=(1.5, 1.8),
     atomic=287,
     merged_atomic=70,
     atomic_trip=60,
+    atomic_neighbour=0.22,
     cache_bytes=(32 * KIB, 128 * KIB),
     ops={
         "div_by_constant": 3,
         "div": 32,
         "div64": 96,
         **dict.fromkeys(("shuffle", "vote"), 4),
-        **dict.fromkeys(("fdiv", "sqrt", "exp", "exp2", "log", "log2", "log10"), 10),
-        **dict.fromkeys(("reduce", "fmod", "remainder", "pow", "cbrt", "expm1", "log1p"), 40),
+        **dict.fromkeys(("fdiv", "sqrt", "exp", "exp2", "log", "log2", "log10", "pow", "reduce"), 10),
+        **dict.fromkeys(("fmod", "remainder", "cbrt", "expm1", "log1p", "sin", "cos", "tan"), 40),
         **dict.fromkeys(("erf", "erfc", "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2"), 40),
-        **dict.fromkeys(("sin", "cos", "tan"), 950),
+        "large_angle": 910,
     },
 )
 

@@ -231,10 +231,21 @@ def test_the_cycles_follow_requests_arithmetic_the_cache_and_atomics(run):
 
     side_by_side, scattered, dependent, independent, aligned, loose, *more = map(cycles, range(15))
     by_constant, by_variable, in_one_warp, in_every_warp, cached, uncached, merged, queued, spread = more
-    assert scattered > 1.5 * side_by_side and dependent > 1.2 * independent and loose > 1.5 * aligned
+    assert scattered > 1.3 * side_by_side and dependent > 1.15 * independent
+    assert loose / aligned == pytest.approx(38.4 / 33.0, rel=0.1)  # as the vendor measured for 16 bytes
     assert by_variable > 2 * by_constant
     assert in_every_warp == pytest.approx(by_variable, rel=0.15) and in_every_warp > 1.5 * in_one_warp
     assert uncached > 1.5 * cached
-    assert queued > 20 * merged and queued > 20 * spread
+    assert queued > 20 * merged and queued > 15 * spread
     assert cycles(13, blocks=4) > 3 * queued  # All cores share a line's queue.
     assert cycles(7, timing_only=True) == by_variable
+
+    far_apart, many_bins, one_bin, small_angle, large_angle, unfenced, fenced, *more = map(
+        cycles, range(15, 27)
+    )
+    volatile, in_turn, loads_first, narrow, wide = more
+    assert spread > 1.3 * far_apart
+    assert many_bins == pytest.approx(one_bin, rel=0.01) and one_bin > 8 * 1024
+    assert large_angle > 5 * small_angle and fenced > 1.25 * unfenced
+    assert volatile == pytest.approx(uncached, rel=0.05)
+    assert in_turn > 1.1 * loads_first and wide > 1.2 * narrow

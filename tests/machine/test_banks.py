@@ -5,6 +5,7 @@ import linecache
 import numpy as np
 import pytest
 
+from simulator.isa.chips import THREADS
 from simulator.views.banks import bank_data
 from simulator.views.lanes import one_block
 from simulator.views.words import Words
@@ -115,6 +116,36 @@ def test_a_warp_pays_for_both_arms_if_its_threads_part():
     )
     parted, together = (timed(body, THREADS=1024, N=n)[0] for n in (1, 32))
     assert parted > 1.1 * together
+
+
+def test_a_load_waits_for_a_store_before_it():
+    in_turn, loads_first = (
+        timed(LOOP.format(line), THREADS=64)[0]
+        for line in (
+            "y[i] = x[i // 2]; y[i] = x[4096 + i // 2]",
+            "first = x[i // 2]; second = x[4096 + i // 2]; y[i] = first; y[i] = second",
+        )
+    )
+    assert in_turn > 1.3 * loads_first
+
+
+def test_warps_that_share_a_line_all_wait_for_it():
+    own, shared = (timed(LOOP.format("y[i] = x[i // N]"), THREADS=128, N=n)[0] for n in (1, 4))
+    assert shared == pytest.approx(own, rel=0.1)
+
+
+def test_threads_that_skip_a_store_still_share_its_requests():
+    def requests(line):
+        return simulate(LOOP.format(line), arrays(), THREADS=256).events[-1].requests
+
+    assert requests("if i % 3 == 0:\n                y[i] = x[0]") < 1.25 * requests("y[i] = x[0]")
+
+
+def test_a_block_pays_once_for_a_cold_core_or_for_taking_one_over():
+    body = LOOP.replace("8192 - 100", "64").format("tla.exp(x[i])") * 2
+    trace = simulate(body, arrays(), blocks=65, THREADS=64)
+    first, second, *_, on_a_used_core, last = (e.end - e.start for e in trace.events if e.kind == "simt")
+    assert second == last and (first - second, on_a_used_core - last) == (THREADS.cold_load, THREADS.restart)
 
 
 def test_every_way_to_run_threads_gives_the_same_cycles():

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -22,22 +23,21 @@ class Turns(NamedTuple):
     least: np.ndarray  # if its addresses were spread over the banks
 
 
-def turns(banks: Banks, unit: int, accesses: np.ndarray, addresses: np.ndarray, merges: bool = True) -> Turns:
+def turns(banks: Banks, unit: int, accesses: np.ndarray, addresses: np.ndarray) -> Turns:
     """`accesses` numbers, from 0, the access that each address belongs to.
 
-    `unit` is the width of a bank, or of a subbank. If `merges`, requests for the same unit count as one.
+    `unit` is the width of a bank, or of a subbank. Requests for the same unit count as one.
     """
     columns = banks.groups * BLOCK_BYTES // unit
     origin = int(addresses[0]) // unit  # Moving all addresses alike changes nothing, and lets patterns recur.
     keys = accesses.astype(np.int64) << _ADDRESS_BITS | (addresses // unit - origin) & _ADDRESS_MASK
     count = _turns if len(keys) <= _MOST_REMEMBERED else _turns.__wrapped__
-    return count(keys.tobytes(), columns, merges)
+    return count(keys.tobytes(), columns)
 
 
 @lru_cache(maxsize=128)
-def _turns(packed: bytes, columns: int, merges: bool) -> Turns:
-    keys = np.frombuffer(packed, np.int64)
-    keys = distinct(keys) if merges else keys
+def _turns(packed: bytes, columns: int) -> Turns:
+    keys = distinct(np.frombuffer(packed, np.int64))
     accesses = keys >> _ADDRESS_BITS
     cells = accesses * columns + (keys & columns - 1)
     load = np.bincount(cells, minlength=(int(accesses.max()) + 1) * columns).reshape(-1, columns)
@@ -54,15 +54,21 @@ def of_accesses(
     banks: Banks, kind: str, location: Location, pattern: Pattern, accesses: np.ndarray
 ) -> Conflict | None:
     """For the "blocks" or the "lanes" of registers. `pattern` has the addresses of all accesses."""
-    addresses = np.asarray(pattern.addresses)
     unit = BLOCK_BYTES if kind == "blocks" else banks.subbank_bytes
     if not unit:
         return None
-    needed, least = turns(banks, unit, accesses, addresses)
-    if not (lost := needed - least).any():
+    needed, least = turns(banks, unit, accesses, np.asarray(pattern.addresses))
+    return conflict(location, kind, pattern, accesses, needed - least)
+
+
+def conflict(
+    location: Location, kind: str, pattern: Pattern, accesses: np.ndarray, lost: np.ndarray, scale: float = 1
+) -> Conflict | None:
+    """`lost` has the cycles of each access, which stands for `scale` like it. The worst one is shown."""
+    if not lost.any():
         return None
-    worst = pattern._replace(addresses=addresses[accesses == lost.argmax()].tolist())
-    return Conflict(location, int(lost.sum()), kind, (worst,))
+    worst = pattern._replace(addresses=np.asarray(pattern.addresses)[accesses == lost.argmax()].tolist())
+    return Conflict(location, ceil(scale * lost.sum()), kind, (worst,))
 
 
 class Walk(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,10 @@ from simulator.machine.timing.costs import Cost
 from simulator.machine.timing.warps import WARP, Executions
 from simulator.trace.conflicts import Conflict, Pattern
 
+_MOSTLY = 0.8  # If the threads make this share of a store's rounds, they stay in step.
+_WAITS_IN_STEP = 2  # After so many waits for GM, the warps have drifted apart.
+_NEIGHBOURS = 4  # lines of GM whose atomics delay each other
+
 
 @dataclass(slots=True)
 class Phase:
@@ -30,26 +34,28 @@ class Phase:
     stores: float = 0
     near_waits: float = 0  # of one warp, for UB or the data cache
     far_waits: float = 0  # likewise, for L2
-    first_misses: float = 0  # besides the other misses
+    store_waits: float = 0  # of one warp, for its own stores
 
     def cycles(self, rates: ThreadRates, saved_in_ub: float = 0) -> float:
         """The units work side by side, and other warps run while one waits. But neither is perfect."""
-        waits = max(self.far_waits * rates.load_latency, rates.store_latency if self.stores else 0)
-        loads = self.first_misses * rates.first_miss + self.misses * rates.miss + self.hits * rates.hit
-        parts = (
-            self.longest_ops * rates.op_latency + self.near_waits * rates.near_latency + waits,
-            self.ops * rates.op,
-            self.ub_cycles - saved_in_ub,
-            loads + self.stores * rates.store,
+        first_waits = min(self.far_waits, _WAITS_IN_STEP)
+        one_warp = (
+            self.longest_ops * rates.op_latency
+            + self.near_waits * rates.near_latency
+            + (self.far_waits - first_waits) * rates.load_latency
+            + self.store_waits * rates.store_latency
         )
-        return rates.barrier + max(parts) + rates.exposed * (sum(parts) - max(parts))
+        loads = self.misses * rates.miss + self.hits * rates.hit
+        units = self.ops * rates.op, self.ub_cycles - saved_in_ub, loads, self.stores * rates.store
+        # Nothing hides these waits, since all warps begin and end together.
+        ends = max(first_waits * rates.load_latency, rates.store_latency if self.stores else 0)
+        return rates.barrier + ends + hypot(one_warp, *units)
 
 
 class _Loads(NamedTuple):
     """The loads of one tensor in a phase."""
 
     sites: list[Executions]
-    accesses: float
     requests: float
     repeated: float  # requests for a line that the same warp has just asked for, for a structure's other part
     fresh: float  # the share of the requests whose line no neighbour has asked for
@@ -63,8 +69,10 @@ class _Queues(dict[str, np.ndarray]):
     """For each line of each tensor, the cycles that the atomics of a launch have taken there."""
 
 
-class _Setup:
-    is_paid = False
+class _CoreStart:
+    """What a block has done on its core."""
+
+    has_run_threads = has_loaded = False
 
 
 class Meter:
@@ -76,10 +84,12 @@ class Meter:
         self.requests = 0.0
         self._cycles = self._ops = self._atomics_end = 0.0
         self._hbm_bytes = self._l2_bytes = 0.0
+        self._has_loaded = False
         self._conflicts: dict[tuple[Location, bool], Conflict] = {}
 
-    def add(self, ops: float, longest_ops: float, sites: Sequence[Executions]) -> None:
-        phase, conflicts, atomics = Phase(ops, longest_ops), [], 0.0
+    def add(self, ops: float, longest_ops: float, sites: Sequence[Executions], fences: int = 0) -> None:
+        """Adds a phase. `fences` counts those of the thread that has the most."""
+        phase, conflicts, atomics = Phase(ops, longest_ops, store_waits=fences), [], 0.0
         loads: dict[tuple[Region, bool], list[Executions]] = {}
         for site in sites:
             if site.region.on_chip:
@@ -91,6 +101,7 @@ class Meter:
             else:
                 loads.setdefault((site.region, site.cached), []).append(site)
         if loads:
+            self._has_loaded = True
             self._through_cache(phase, [self._loads(own) for own in loads.values()])
         cycles = max(phase.cycles(THREADS), atomics)
         self._cycles, self._ops = self._cycles + cycles, self._ops + ops
@@ -103,54 +114,62 @@ class Meter:
                 self._conflicts[key] = total
 
     def _in_ub(self, phase: Phase, site: Executions) -> list[Conflict]:
-        layout, sample, is_plain = self._core.launch.chip.banks, site.sample, site.atomic_starts is None
-        accesses, scale = sample.accesses(), site.count / len(sample.starts)
-        found = banks.turns(layout, layout.subbank_bytes, accesses, sample.starts, merges=is_plain)
+        sample = site.sample
+        if site.atomic_starts is not None:  # The threads take turns, whatever their addresses.
+            phase.ub_cycles += site.count * THREADS.ub_atomic[site.returns]
+            phase.near_waits += site.rounds * site.returns
+            return []
+        layout, accesses = self._core.launch.chip.banks, sample.accesses()
+        found = banks.turns(layout, layout.subbank_bytes, accesses, sample.starts)
         # At worst, the threads are served one in each cycle.
         needed, least = (np.minimum(each * THREADS.turn, WARP) for each in found)
-        cycles, lost = float(needed.sum()), needed - least
-        phase.ub_cycles += scale * (cycles + (site.parts - 1) * THREADS.turn * np.count_nonzero(needed))
+        further = (site.parts - 1) * THREADS.turn * np.count_nonzero(needed)
+        phase.ub_cycles += site.scale * (float(needed.sum()) + further)
         phase.near_waits += site.rounds * (not site.writes)
-        if not (is_plain and lost.any()):
-            return []
-        pattern = Pattern(site.region.name, site.writes, sample.starts[accesses == lost.argmax()].tolist())
-        return [Conflict(site.location, ceil(scale * lost.sum()), "threads", (pattern,))]
+        pattern = Pattern(site.region.name, site.writes, sample.starts)
+        conflict = banks.conflict(site.location, "threads", pattern, accesses, needed - least, site.scale)
+        return [conflict] if conflict else []
 
     def _stores(self, phase: Phase, site: Executions) -> None:
-        lines = warps.requests(site.sample, self._line).count * site.count / len(site.sample.starts)
-        phase.stores += lines * site.parts
-        self.requests += lines * site.parts
+        is_skipped = site.rounds > 1 and site.count < _MOSTLY * site.rounds * self._threads
+        sample = site.sample.realigned(self._line) if is_skipped else site.sample
+        requests = warps.requests(sample, self._line).count * site.scale * site.parts
+        phase.stores += requests * (2 if site.is_wide else 1)
+        phase.store_waits += site.rounds * (site.parts - 1)
+        self.requests += requests
         self._write(site)
 
     def _atomics(self, phase: Phase, site: Executions, starts: np.ndarray) -> float:
         """They queue for each line, from all cores. Returns the cycles of this core's longest queue."""
-        region, sample, turns, cycles = site.region, site.sample, 1.0, THREADS.atomic
+        region, sample = site.region, site.sample
+        turns, cycles, shared = 1.0, THREADS.atomic, THREADS.atomic_neighbour
         if site.size <= 4 and not site.returns:  # Threads at different addresses of a line go together.
             turns = warps.requests(sample, self._line).count / warps.requests(sample, site.size).count
-            cycles = THREADS.merged_atomic
+            cycles, shared = THREADS.merged_atomic, 0
         phase.stores += site.count * turns
         phase.far_waits += site.rounds * site.returns
-        self.requests += warps.requests(sample, self._line).count * site.count / len(sample.starts)
+        self.requests += warps.requests(sample, self._line).count * site.scale
         self._write(site)
-        queues, count = self._core.launch.state[_Queues], (region.stop - region.start) // self._line + 1
+        queues, last = self._core.launch.state[_Queues], (region.stop - region.start) // self._line
         if region.name not in queues:
-            queues[region.name] = np.zeros(count)
-        lines, times = np.unique(
-            ((starts - region.start) // self._line).clip(0, count - 1), return_counts=True
-        )
-        queues[region.name][lines] += times * (turns * cycles)
-        self._atomics_end = max(self._atomics_end, float(queues[region.name][lines].max()))
+            queues[region.name] = np.zeros((last // _NEIGHBOURS + 1, _NEIGHBOURS))
+        lines, counts = np.unique(((starts - region.start) // self._line).clip(0, last), return_counts=True)
+        groups, rows = np.unique(lines // _NEIGHBOURS, return_inverse=True)
+        times = np.zeros((len(groups), _NEIGHBOURS))
+        times[rows, lines % _NEIGHBOURS] = counts
+        times += shared * (times.sum(1, keepdims=True) - times)
+        queues[region.name][groups] += times * (turns * cycles)
+        self._atomics_end = max(self._atomics_end, float(queues[region.name].flat[lines].max()))
         return float(times.max()) * turns * (cycles + THREADS.atomic_trip)
 
     def _loads(self, sites: list[Executions]) -> _Loads:
-        accesses = requests = repeated = at_once = 0.0
+        requests = repeated = at_once = 0.0
         found = [warps.requests(site.sample, self._line) for site in sites]
         for site, own in zip(sites, found, strict=True):
-            scale = site.count / len(site.sample.starts)
-            accesses += own.accesses * scale
+            scale = site.scale
             requests += own.count * scale
             repeated += own.count * scale * (site.parts - 1)
-            at_once = max(at_once, own.count / own.accesses * min(own.accesses * scale, self._threads / WARP))
+            at_once = max(at_once, own.side_by_side * min(scale, self._threads / WARP / own.accesses))
         seen = found[0].lines
         if len(sites) > 1:
             origins = [site.sample.starts[0] // self._line for site in sites]
@@ -159,7 +178,7 @@ class Meter:
         span = Footprint(start, max(site.footprint.stop for site in sites) - start)
         lines, fresh = ceil(span.width / self._line), len(seen) / sum(own.count for own in found)
         least = min(lines, max(site.count * site.size for site in sites) / self._line)
-        return _Loads(sites, accesses, requests, repeated, fresh, min(at_once, lines), span, lines, least)
+        return _Loads(sites, requests, repeated, fresh, min(at_once, lines), span, lines, least)
 
     def _cache_lines(self) -> float:
         least, most = THREADS.cache_bytes
@@ -171,7 +190,7 @@ class Meter:
         """A line is found again if a neighbour has just used it, or if its tensor stays in the cache."""
         cached = [each for each in tensors if each.sites[0].cached]
         room, at_once = self._cache_lines(), sum(each.at_once for each in cached)
-        far: dict[int, float] = {}  # by depth: loads that do not depend on each other wait together
+        far: dict[int, float] = {}  # by `Executions.wait`
         near: dict[int, float] = {}
         for each in tensors:
             misses = each.requests
@@ -180,27 +199,29 @@ class Meter:
                 evicted = max(0, 1 - room / len(cached) / each.lines)
                 by_staying = each.lines + (each.requests - each.lines) * evicted
                 misses = min(misses, max(each.least, min(by_neighbours, by_staying)))
-            first_misses = self._from_hbm(each, misses)
-            phase.misses += misses - first_misses
-            phase.first_misses += first_misses
+            self._read(each, misses)
+            phase.misses += misses
             phase.hits += each.requests - misses + each.repeated
             self.requests += each.requests + each.repeated
+            rounds: dict[int, int] = {}
             for site in each.sites:
-                missing = min(1, misses * len(each.sites) / each.accesses)
-                far[site.depth] = max(far.get(site.depth, 0), site.rounds * missing)
-                near[site.depth] = max(near.get(site.depth, 0), site.rounds)
+                rounds[site.wait] = max(rounds.get(site.wait, 0), site.rounds)
+            # A warp also waits for a line that is on its way to a neighbour.
+            missing = min(1, misses / each.at_once / sum(rounds.values()))
+            for wait, count in rounds.items():
+                far[wait] = max(far.get(wait, 0), count * missing)
+                near[wait] = max(near.get(wait, 0), count)
         phase.far_waits += sum(far.values())
         phase.near_waits += sum(near.values())
 
-    def _from_hbm(self, loads: _Loads, misses: float) -> float:
-        """Returns the lines that L2 lacks. Each block fetches an equal part of a tensor for all."""
+    def _read(self, loads: _Loads, misses: float) -> None:
+        """Each block fetches an equal part of a tensor from HBM, for all."""
         region, blocks = loads.sites[0].region, self._core.launch.blocks
         lines = min(misses, loads.lines, (region.stop - region.start) / self._line / blocks)
         if self._core.share.l2.read(region, loads.span, ceil(lines * self._line), for_cube=False):
             lines = 0
         self._hbm_bytes += lines * self._line
         self._l2_bytes += (misses - lines) * self._line
-        return lines
 
     def _write(self, site: Executions) -> None:
         size = min(site.count * site.size, site.footprint.size())
@@ -209,16 +230,20 @@ class Meter:
         else:
             self._hbm_bytes += size
 
+    def _start_cycles(self) -> int:
+        """A block's first call takes over a core that another block has left, or meets one that is cold."""
+        done = self._core.state[_CoreStart]
+        if self._core.start:
+            cycles = 0 if done.has_run_threads else THREADS.restart
+        else:
+            cycles = THREADS.cold_load if self._has_loaded and not done.has_loaded else 0
+        done.has_run_threads, done.has_loaded = True, done.has_loaded or self._has_loaded
+        return cycles
+
     def cost(self, start: int, operations: int) -> Cost:
         """`start` is when the call was issued, and `operations` counts its arithmetic on floats."""
-        launch, lanes = self._core.launch, WARP / THREADS.op
-        if self.dynamic_ub is None and not launch.state[_Setup].is_paid:
-            launch.state[_Setup].is_paid = True
-            launch.trace.launch_cycles += THREADS.setup
-        restarts = self.dynamic_ub is not None and self._core.block >= 2 * launch.chip.ai_cores
-        cycles = ceil(
-            max(THREADS.call + THREADS.restart * restarts + self._cycles, self._atomics_end - start)
-        )
+        lanes = WARP / THREADS.op
+        cycles = ceil(max(THREADS.call + self._start_cycles() + self._cycles, self._atomics_end - start))
         cost = Cost(cycles, round(self._ops * WARP), lanes, conflicts=tuple(self._conflicts.values()))
         cost.operations, cost.least_cycles = operations, operations / lanes
         cost.gm_bytes = cost.hbm_bytes = round(self._hbm_bytes)

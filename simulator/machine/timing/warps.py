@@ -33,6 +33,16 @@ class Sample(NamedTuple):
         kept = np.flatnonzero(self.threads < (int(self.threads.min()) // WARP + warps) * WARP)
         return Sample(self.starts[kept], self.threads[kept], self.rounds[kept])
 
+    def realigned(self, line_bytes: int) -> "Sample":
+        """For an access that threads skip at times, so that their rounds drift apart.
+
+        The threads of a warp are taken to use a line together, as often as the one that uses it most.
+        """
+        keys = self.starts // line_bytes * MAX_THREADS + self.threads
+        order = np.argsort(keys, kind="stable")
+        earlier = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+        return Sample(self.starts[order], self.threads[order], earlier)
+
     def accesses(self) -> np.ndarray:
         """Returns a number for each execution, which those of one warp and round share."""
         return self.rounds.astype(np.int64) * _WARPS + self.threads // WARP
@@ -49,11 +59,17 @@ class Executions(NamedTuple):
     rounds: int  # of the thread that has the most
     footprint: Footprint
     sample: Sample
-    depth: int = 0  # the number of loads that must deliver its address, one after another
+    wait: int = 0  # Loads with the same number are under way together.
     parts: int = 1  # the accesses that a structure takes, which is more if it is poorly aligned
+    is_wide: bool = False  # each takes 8 bytes for a thread
     cached: bool = True
     atomic_starts: np.ndarray | None = None  # all addresses, if it is atomic
     returns: bool = True  # the thread uses the result
+
+    @property
+    def scale(self) -> float:
+        """The executions that each one of the sample stands for."""
+        return self.count / len(self.sample.starts)
 
 
 class Requests(NamedTuple):
@@ -61,6 +77,7 @@ class Requests(NamedTuple):
 
     accesses: int
     count: int  # type: ignore[assignment]
+    side_by_side: int  # the count, if the warps that ask for a line in one round share a request
     lines: np.ndarray  # distinct
 
 
@@ -73,4 +90,6 @@ def requests(sample: Sample, line_bytes: int) -> Requests:
 def _requests(packed: bytes) -> Requests:
     keys = distinct(np.frombuffer(packed, np.int64))
     accesses, lines = keys >> _LINE_BITS, (keys & (1 << _LINE_BITS) - 1) - (1 << _LINE_BITS - 1)
-    return Requests(1 + int(np.count_nonzero(accesses[1:] != accesses[:-1])), len(keys), distinct(lines))
+    side_by_side = len(distinct(accesses // _WARPS << _LINE_BITS | keys & (1 << _LINE_BITS) - 1))
+    count = 1 + int(np.count_nonzero(accesses[1:] != accesses[:-1]))
+    return Requests(count, len(keys), side_by_side, distinct(lines))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simulator.diagnostics import Context, Location, Note
-from simulator.isa.access_hints import MOST_DEPTH, PARTS_SHIFT, UNCACHED, UNUSED
+from simulator.isa.access_hints import MOST_PARTS, PARTS_SHIFT, UNCACHED, UNUSED, WAIT_SHIFT, WIDE_PARTS
 from simulator.isa.code import Op
 from simulator.isa.declarations import require
 from simulator.isa.footprint import Footprint
@@ -92,6 +92,7 @@ class Accesses:
         if rounds > _LAST_ROUND:  # The numbers have started again.
             rounds = int(np.bincount(self.threads).max())
         sample = Sample(self.starts[sampled], self.threads[sampled], self.rounds[sampled] % SAMPLED_ROUNDS)
+        parts = self.hint >> PARTS_SHIFT & MOST_PARTS
         return Executions(
             site.location,
             site.region,
@@ -101,9 +102,10 @@ class Accesses:
             rounds,
             Footprint(self.start, self.stop - self.start),
             sample.trimmed(),
-            depth=self.hint & MOST_DEPTH,
-            parts=max(self.hint >> PARTS_SHIFT & 0xFF, 1),
-            cached=not self.hint & UNCACHED,
+            wait=self.hint >> WAIT_SHIFT,
+            parts=max(parts, 1),
+            is_wide=bool(self.hint & WIDE_PARTS) if parts else site.size == 8,
+            cached=not (self.hint & UNCACHED or site.is_volatile),
             atomic_starts=self.starts if site.is_atomic else None,
             returns=not self.hint & UNUSED,
         )

@@ -88,15 +88,20 @@ class Body:
         return THREADS.ops.get(name, int(name not in (*FACTS, "bitcast", "expect_inside")))
 
     @cached_property
-    def depths(self) -> dict[int, int]:
-        """For each load: the number of loads that must deliver its address, one after another."""
-        depths: dict[int, int] = {}
+    def waits(self) -> dict[int, int]:
+        """Numbers the loads. Those with the same number are under way together."""
+        depths: dict[int, int] = {}  # the loads that must deliver its address, one after another
+        numbers: dict[tuple[int, int], int] = {}
+        waits, stretch = {}, 0
+        ends = {id(list(walk(op.blocks[0]))[-1]) for op in self.ops if op.name == "for" and op.blocks[0].ops}
         for op in self.ops:
+            if op.name in ("load", "if"):
+                depth = max((depths[at] + 1 for at in self.sources(op.args) if at in depths), default=0)
             if op.name == "load":
-                depths[id(op)] = max(
-                    (depths[at] + 1 for at in self.sources(op.args) if at in depths), default=0
-                )
-        return depths
+                depths[id(op)], waits[id(op)] = depth, numbers.setdefault((stretch, depth), len(numbers))
+            # No load can be moved across these.
+            stretch += bool(op.name in ("for", "store") or id(op) in ends or (op.name == "if" and depth))
+        return waits
 
     def _counter(self, param: int, yielded: int, varying: set[int]) -> tuple[int, int] | None:
         op = self.producers.get(yielded)

@@ -99,7 +99,8 @@ def _executions(body: Body, touches: list[Touch]) -> Executions:
         int(_times(frames, body.threads).max()),
         Footprint(start, max(touch.footprint.stop for touch in touches) - start),
         _sample(touches, body.threads).trimmed(),
-        body.depths.get(id(first.op), 0),
+        body.waits.get(id(first.op), 0),
+        is_wide=int(first.widths) == 8,
     )
 
 
