@@ -220,7 +220,8 @@ class MatmulApiTiling:
         if max(a, b) > l0 or c > l0c or a + b > l1:
             return False
         pairs = max((l1 - _KEPT_IN_L1) // (a + b), 1)
-        step = max(min(pairs // 2, ceil_div(single[2], k)), 1)
+        # A power of two keeps the rows of each copy aligned in GM.
+        step = min(1 << max(pairs // 2, 1).bit_length() - 1, ceil_div(single[2], k))
         depth = step * min(pairs, 2)
         self._set(base_m=m, base_n=n, base_k=k, step_m=1, step_n=1, step_k_a=step, step_k_b=step)
         self._set(depth_a1=depth, depth_b1=depth, share_l1_size=depth * (a + b), share_l0c_size=c)
