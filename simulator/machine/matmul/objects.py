@@ -12,7 +12,8 @@ from simulator.isa.layouts import FRACTAL_ROWS, ceil_div, round_up
 from simulator.isa.matmul import LAYOUT_AXES, SETTINGS, TRIANGLES
 from simulator.machine.matmul.issuing import Issuer, Matrix
 from simulator.machine.matmul.mx_scales import K_PER_PAIR, Scales
-from simulator.machine.matmul.pipeline import Block, Factor, Pipeline, Product, Slot, planned
+from simulator.machine.matmul.pipeline import Pipeline, Slot
+from simulator.machine.matmul.planning import Block, Factor, Product, planned
 from simulator.machine.matmul.service import Client, free_l1, give_way, in_cube_core, writes_ub
 from simulator.trace.events import Event
 

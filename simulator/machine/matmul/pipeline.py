@@ -4,144 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from simulator.isa.chips import Chip
 from simulator.isa.code import View
 from simulator.isa.dtypes import BLOCK_BYTES as BLOCK
 from simulator.isa.layouts import FRACTAL_ROWS, ceil_div, round_up
 from simulator.isa.modes import ATOMIC_TYPES
 from simulator.machine.matmul.issuing import Issuer, Matrix
-from simulator.machine.matmul.mx_scales import K_PER_PAIR, Scales, size_of_tile
+from simulator.machine.matmul.mx_scales import K_PER_PAIR, Scales
+from simulator.machine.matmul.planning import INT4_SQUARE, Block, Factor, Product, Ring
 from simulator.trace.events import Event
 
 _FRACTAL = FRACTAL_ROWS * BLOCK
-_INT4_SQUARE = 2 * BLOCK  # Only squares of this side can be transposed.
 _FROM_THE_START = ("l0a", "l0b", "l0b_index", "bt", "fb")  # The others are shared with the kernel's queues.
-_INTO_L0 = {"A": "l0a", "B": "l0b", "index": "l0b_index"}
-
-
-class Factor(NamedTuple):
-    """A or B, or the index of a sparse B."""
-
-    name: str
-    stored: Matrix
-    k_in_rows: bool  # Each stored row runs along K.
-    k_per_element: int = 1
-    packed: bool = False  # int4 or FP4, two to a byte
-    mx: Scales | None = None
-
-    @property
-    def width(self) -> int:
-        """The stored columns of a fractal."""
-        return 8 if self.name == "index" else BLOCK // self.stored.size
-
-    def as_stored(self, outer: int, k: int) -> tuple[int, int]:
-        """Turns a position or a size, along M or N and along K, into stored rows and columns."""
-        if self.k_in_rows:
-            return outer, ceil_div(k, self.k_per_element)
-        return k, ceil_div(outer, 1 + self.packed)
-
-    def size(self, outer: int, k: int) -> int:
-        """Returns the bytes of a tile, with room for whole fractals in L1 and in L0."""
-        if self.packed:
-            return round_up(outer, FRACTAL_ROWS if self.k_in_rows else _INT4_SQUARE) * round_up(k, 64) // 2
-        unit = max(self.width, FRACTAL_ROWS)
-        if self.k_in_rows:
-            return (
-                round_up(outer, FRACTAL_ROWS)
-                * round_up(self.as_stored(0, k)[1], self.width)
-                * self.stored.size
-            )
-        return round_up(outer, unit) * round_up(k, unit) * self.stored.size
-
-
-class Block(NamedTuple):
-    row: int
-    col: int
-    m: int
-    n: int
-    k_start: int
-    k_stop: int
-
-
-class Ring(NamedTuple):
-    """Buffers that are used in turn."""
-
-    name: str
-    space: str
-    size: int
-    buffers: int
-
-
-class Product(NamedTuple):
-    factors: tuple[Factor, ...]
-    bias: Matrix | None
-    sum_type: str
-    base_k: int
-    k_in_l1: tuple[int, ...]  # of each factor's tiles
-    rings: tuple[Ring, ...]
-    hf32: str
-    version: object  # Tiles in L1 serve only the product that loaded them.
-
-
-def planned(
-    factors: tuple[Factor, ...],
-    bias: Matrix | None,
-    scaled: bool,
-    sum_type: str,
-    given: Any,
-    chip: Chip,
-    l1: int,
-) -> Product:
-    """A tiling that asks for more than these bytes of L1 gets fewer or smaller tiles there."""
-    m, n, k = given.base_m, given.base_n, given.base_k
-    outers, rings = (m, n, n), list[Ring]()
-
-    def in_l0(name: str, space: str, size: int, wanted: int) -> None:
-        rings.append(
-            Ring(name, space, size, 2 if wanted > 1 and 2 * size <= chip.spaces[space].capacity else 1)
-        )
-
-    for factor, outer, wanted in zip(
-        factors, outers, (given.db_l0a, given.db_l0b, given.db_l0b), strict=False
-    ):
-        in_l0(f"{factor.name}2", _INTO_L0[factor.name], factor.size(outer, k), wanted)
-    in_l0("CO1", "l0c", m * round_up(n, _INT4_SQUARE if factors[1].packed else 1) * 4, given.db_l0c)
-    for name, space, size, used in (
-        ("bias", "bt", 4 * round_up(n, _INT4_SQUARE if factors[1].packed else 1), bias),
-        ("scales", "fb", 8 * n, scaled),
-    ):
-        if used:
-            in_l0(f"{name}2", space, size, 2)
-            rings.append(Ring(f"{name}1", "l1", size, 1))
-    room = l1 - sum(ring.size for ring in rings if ring.space == "l1")
-    steps = [max(step, 1) for step in (given.step_k_a, given.step_k_b, given.step_k_b)]
-    depths = given.depth_a1, given.depth_b1, given.depth_b1
-    counts = [min(max(depth // step, 1), 64) for depth, step in zip(depths, steps, strict=True)]
-    while True:
-        in_l1 = [
-            Ring(f"{factor.name}1", "l1", factor.size(outer, step * k), count)
-            for factor, outer, step, count in zip(factors, outers, steps, counts, strict=False)
-            if factor.stored.view.space == "gm"
-        ]
-        in_l1 += [
-            Ring(f"Scale{factor.name}1", "l1", size_of_tile(outer, step * k), 2)
-            for factor, outer, step in zip(factors, outers, steps, strict=False)
-            if factor.mx and factor.mx.words.view.space == "gm"
-        ]
-        if sum(ring.size * ring.buffers for ring in in_l1) <= room or max(steps + counts) == 1:
-            break
-        halved = counts if max(counts) > 2 or max(steps) == 1 else steps
-        halved[:] = [ceil_div(each, 2) for each in halved]
-    hf32 = (
-        "off"
-        if not given.hf32 or factors[0].stored.view.dtype != "f32"
-        else "away"
-        if given.hf32_away
-        else "even"
-    )
-    return Product(
-        factors, bias, sum_type, k, tuple(step * k for step in steps), (*rings, *in_l1), hf32, object()
-    )
 
 
 @dataclass(slots=True)
@@ -155,6 +28,17 @@ class Slot:
 
     def as_matrix(self, dtype: str) -> Matrix:
         return Matrix(View(self.name, self.space, dtype, "RowMajor"), self.buffer, 0)
+
+
+class _Step(NamedTuple):
+    """One factor's part in one mmad, before it goes to L0."""
+
+    factor: Factor
+    tile: Matrix
+    mx: Scales | None
+    outer: int
+    k: int
+    used_up: list[Slot]  # the buffers of L1 that it is the last to read
 
 
 class Pipeline:
@@ -222,35 +106,51 @@ class Pipeline:
             cube.order("MTE2", "MTE1", "MTE2_MTE1")
         return slot, tile
 
-    def _tiles(
-        self, cube: Issuer, product: Product, position: int, block: Block
-    ) -> Iterator[tuple[Slot, Matrix]]:
-        """Loads a factor into L0, one step of K at a time."""
+    def _steps(self, cube: Issuer, product: Product, position: int, block: Block) -> Iterator[_Step]:
+        """Brings a factor and its scales into L1, as far as each step of K needs them."""
         factor, span, step = product.factors[position], product.k_in_l1[position], product.base_k
         first, outer = (block.col, block.n) if position else (block.row, block.m)
-        for start in range(block.k_start, block.k_stop, span):
-            extent = min(span, block.k_stop - start)
-            source, tile = None, factor.stored.at(*factor.as_stored(first, start))
-            if factor.stored.view.space == "gm":
-                source, tile = self._in_l1(cube, factor, product.version, (first, start), (outer, extent))
-            staging, mx = None, factor.mx and factor.mx.from_place(first, start)
-            if mx and mx.words.view.space == "gm":
-                staging = self.take(cube, f"Scale{factor.name}1", "MTE2")
-                mx = mx.copy(cube, staging.as_matrix("u16"), outer, extent)
-                cube.order("MTE2", "MTE1", "MTE2_MTE1")
-            for done in range(0, extent, step):
-                cube.core.time += cube.core.launch.chip.matmul_load_cycles * (2 if mx else 1)
-                slot = self.take(cube, f"{factor.name}2", "MTE1")
-                target = slot.as_matrix(tile.view.dtype)
-                _load(
-                    cube, factor, target, tile.at(*factor.as_stored(0, done)), outer, min(step, extent - done)
-                )
-                if mx:
-                    beside = target._replace(view=target.view._replace(space=f"{slot.space}_mx"))
-                    mx.from_place(0, done).copy(cube, beside, outer, min(step, extent - done))
-                for read in filter(None, (source, staging)) if done + step >= extent else ():
-                    read.freed = cube.signal("MTE1", "MTE1_MTE2")
-                yield slot, target
+        scale_span, source, staging, mx = product.scale_k_in_l1[position], None, None, None
+        for start in range(block.k_start, block.k_stop, step):
+            left, done = block.k_stop - start, start - block.k_start
+            if not done % span:
+                tile = factor.stored.at(*factor.as_stored(first, start))
+                if factor.stored.view.space == "gm":
+                    extent = outer, min(span, left)
+                    source, tile = self._in_l1(cube, factor, product.version, (first, start), extent)
+            if factor.mx and not done % scale_span:
+                mx = factor.mx.from_place(first, start)
+                if mx.words.view.space == "gm":
+                    staging = self.take(cube, f"Scale{factor.name}1", "MTE2")
+                    mx = mx.copy(cube, staging.as_matrix("u16"), outer, min(scale_span, left))
+                    cube.order("MTE2", "MTE1", "MTE2_MTE1")
+            yield _Step(
+                factor,
+                tile.at(*factor.as_stored(0, done % span)),
+                mx and mx.from_place(0, done % scale_span),
+                outer,
+                min(step, left),
+                [
+                    slot
+                    for slot, held in ((source, span), (staging, scale_span))
+                    if slot and (left <= step or not (done + step) % held)
+                ],
+            )
+
+    def _into_l0(self, cube: Issuer, steps: list[_Step]) -> list[tuple[Slot, Matrix]]:
+        """As in the vendor's library, L1 is freed only when all factors have left it."""
+        loaded = []
+        for factor, tile, mx, outer, k, _ in steps:
+            cube.core.time += cube.core.launch.chip.matmul_load_cycles * (2 if mx else 1)
+            slot = self.take(cube, f"{factor.name}2", "MTE1")
+            _load(cube, factor, target := slot.as_matrix(tile.view.dtype), tile, outer, k)
+            if mx:
+                mx.copy(cube, target._replace(view=target.view._replace(space=f"{slot.space}_mx")), outer, k)
+            loaded.append((slot, target))
+        for step in steps:
+            for slot in step.used_up:
+                slot.freed = cube.signal("MTE1", "MTE1_MTE2")
+        return loaded
 
     def _table(
         self, cube: Issuer, name: str, source: Matrix, n: int, dtype: str, pipe: str
@@ -269,7 +169,7 @@ class Pipeline:
         b, chip = product.factors[1], cube.core.launch.chip
         ordered, is_int4 = chip.ordered_mmad_fractals, b.packed and not b.mx
         m = FRACTAL_ROWS if block.m == 1 else block.m  # One row would make it a product with a vector.
-        n = round_up(block.n, _INT4_SQUARE) if b.packed and not b.k_in_rows else block.n
+        n = round_up(block.n, INT4_SQUARE) if b.packed and not b.k_in_rows else block.n
         bias = product.bias if not adds and not block.k_start else None
 
         def mmad(op: str, used: list[tuple[Slot, Matrix]], k: int, init: bool, **attrs: View) -> None:
@@ -310,9 +210,10 @@ class Pipeline:
             bias, adds = None, True
         step = min(product.base_k, block.k_stop - block.k_start) // b.k_per_element
         self._step_cycles = m * n * step * b.stored.size // (2 * chip.macs_per_cycle["f16"])
-        streams = [self._tiles(cube, product, position, block) for position in range(len(product.factors))]
+        streams = [self._steps(cube, product, position, block) for position in range(len(product.factors))]
         for start in range(block.k_start, block.k_stop, product.base_k):
-            used, k = [next(stream) for stream in streams], min(product.base_k, block.k_stop - start)
+            used = self._into_l0(cube, [next(stream) for stream in streams])
+            k = min(product.base_k, block.k_stop - start)
             if bias:
                 onto_bias(bias, used, k)
             elif len(used) > 2:
@@ -374,11 +275,11 @@ class Pipeline:
 def _load(cube: Issuer, factor: Factor, target: Matrix, source: Matrix, outer: int, k: int) -> None:
     """L0A takes zZ or NZ, as the chip says. L0B takes nZ, which is NZ with N along the rows."""
     if factor.packed and not factor.k_in_rows:
-        squares, rows = ceil_div(k, _INT4_SQUARE), round_up(outer, _INT4_SQUARE)
+        squares, rows = ceil_div(k, INT4_SQUARE), round_up(outer, INT4_SQUARE)
         target = target._replace(row=BLOCK, rows=FRACTAL_ROWS, row_block=_FRACTAL, matrix=rows * BLOCK)
-        for first in range(0, rows, _INT4_SQUARE):
-            part = source.at(0, first // 2).by_rows(BLOCK)._replace(matrix=_INT4_SQUARE * BLOCK)
-            cube.move(target.moved(first * BLOCK), part, (squares, _INT4_SQUARE, BLOCK), op="transpose_int4")
+        for first in range(0, rows, INT4_SQUARE):
+            part = source.at(0, first // 2).by_rows(BLOCK)._replace(matrix=INT4_SQUARE * BLOCK)
+            cube.move(target.moved(first * BLOCK), part, (squares, INT4_SQUARE, BLOCK), op="transpose_int4")
         return
     if factor.name == "A" and cube.core.launch.chip.l0a_layout == "zZ":
         fractals = ceil_div(ceil_div(k, factor.k_per_element), factor.width)

@@ -36,6 +36,11 @@ def _new(position_of_c: Any, *kinds: Any) -> Matmul:
     return Matmul().declare(*types)
 
 
+def _init(matmul: Matmul, values: Any) -> None:
+    matmul.init(tiling := SimpleNamespace(**dict(zip(FIELDS, values, strict=True))))
+    matmul.configure(mx_type_para=tiling.mx_type_para)  # The Python dialect has no such field.
+
+
 def _serve(is_dual_master: bool) -> None:
     """The cube core leaves the kernel here. Its vector cores issue its work."""
     if is_dual_master:
@@ -59,8 +64,6 @@ VOCABULARY: dict[str, Any] = {
     **{f".SetTensorScale{role.upper()}": partial(_set_mx, f"set_mx_{role}") for role in "ab"},
     "MatmulServe": _serve,
     "MatmulConfig": lambda matmul, *values: matmul.configure(**dict(zip(_CONFIGURED, values, strict=True))),
-    "MatmulTiling": lambda matmul, values: matmul.init(
-        SimpleNamespace(**dict(zip(FIELDS, values, strict=True)))
-    ),
+    "MatmulTiling": _init,
     "MatmulWorkspace": lambda matmul, tensor: matmul.step("set_system", tensor.changed(name="workspace")),
 }
