@@ -34,11 +34,23 @@ class GlobalMemory(NamedTuple):
     transfer_cycles: int  # the least that a transfer costs
     l2_bytes: int
     request_bytes: int  # L2 serves each row of a transfer in such pieces
+    unused_cost: float  # what the unused lines of a request cost the core, against used ones
     row_cycles: float  # what a core spends on each row besides
     alignment: int  # rows whose pitch is no multiple of it cross more lines
     miss_latency: int  # on top of the route's
-    eviction_cost: float  # of a written byte that must make room in L2, in bytes read from HBM
+    turning_cost: float  # of a write to HBM after a read from it, against one after a write
     lead: float  # the part of a transfer that may use its block's share of the time just before it
+
+
+class ScalarRates(NamedTuple):
+    """The cycles of the scalar unit, besides those that issue an instruction."""
+
+    queue: int  # to allocate, queue, take or free a tensor
+    matmul_load: int = 110  # for each tile that a `Matmul` object loads into L1 or L0
+    ub_access: int = 20
+    cache_hit: int = 4  # a store to GM, or a load from a line that the data cache holds
+    cache_miss: int = 300
+    cache_bytes: int = 16 * KIB
 
 
 class Banks(NamedTuple):
@@ -137,14 +149,15 @@ class Chip(NamedTuple):
     simt_ub_capacity: int
     cross_flag_limit: int
     flag_latency: int
-    cross_flag_latency: int
+    cross_flag_latency: int  # within a block
+    all_cores_latency: int  # of a flag that joins all blocks
+    matmul_message_latency: int  # between a vector core and the cube core that serves its `Matmul`
     macs_per_cycle: Mapping[str, int]  # by operand type; "hf32" for rounded f32
     mmad_latency: int
     vector_latency: int
     vector_cycles: Mapping[str, int]  # per register, where it is not 1
     vector_issues: int  # arithmetic ops that can start in one cycle
-    matmul_load_cycles: int  # of the scalar unit, for each tile that a `Matmul` object loads into L0
-    scalar_access_cycles: Mapping[str, int]
+    scalar: ScalarRates
     gm: GlobalMemory
     launch_cycles: int
     dispatch_cycles: int  # per block; blocks are handed out one after another
@@ -218,7 +231,9 @@ ASCEND_950 = Chip(
     simt_ub_capacity=216 * KIB,
     cross_flag_limit=15,
     flag_latency=1,
-    cross_flag_latency=20,
+    cross_flag_latency=300,
+    all_cores_latency=1500,
+    matmul_message_latency=300,
     macs_per_cycle={
         "f32": 256,
         "hf32": 2048,
@@ -256,21 +271,21 @@ ASCEND_950 = Chip(
         barrier=9,
         wide_division=290,
     ),
-    matmul_load_cycles=100,
-    scalar_access_cycles={"ub": 10, "gm": 100},
+    scalar=ScalarRates(queue=28),
     gm=GlobalMemory(
         hbm_per_cycle=970,
-        l2_per_cycle=3030,
-        miss_per_cycle=48,
+        l2_per_cycle=3400,
+        miss_per_cycle=55,
         line_bytes=128,
         transfer_cycles=39,
         l2_bytes=128 * MIB,
         request_bytes=256,
+        unused_cost=0.65,
         row_cycles=0,
         alignment=128,
-        miss_latency=175,
-        eviction_cost=1.3,
-        lead=0.16,
+        miss_latency=220,
+        turning_cost=1.25,
+        lead=0.6,
     ),
     launch_cycles=1980,
     dispatch_cycles=24,
@@ -299,25 +314,27 @@ ATLAS_A2 = Chip(
         "l0b_index": Space("cube", 16 * KIB, 128),  # of a sparse B
     },
     routes={
-        ("gm", "l1"): Route("cube", "MTE2", _TO_L1[:2], 110, 200),
-        ("gm", "l0a"): Route("cube", "MTE2", (), 110, 200),
-        ("gm", "l0b"): Route("cube", "MTE2", (), 110, 200),
+        ("gm", "l1"): Route("cube", "MTE2", _TO_L1[:2], 110, 180),
+        ("gm", "l0a"): Route("cube", "MTE2", (), 110, 180),
+        ("gm", "l0b"): Route("cube", "MTE2", (), 110, 180),
         ("l1", "l0a"): Route("cube", "MTE1", (), 256, 20),
         ("l1", "l0b"): Route("cube", "MTE1", (("zN", "nZ"), ("nZ", "nZ")), 128, 20),
         ("l1", "bt"): Route("cube", "MTE1", (), 32, 20),
         ("l1", "fb"): Route("cube", "FIX", (), 32, 20),
         ("l1", "l0b_index"): Route("cube", "MTE1", (), 128, 20),
-        ("l1", "gm"): Route("cube", "MTE3", (), 86, 200),
-        ("l0c", "gm"): Route("cube", "FIX", (("L0Clayout", "RowMajor"),), 86, 200),
+        ("l1", "gm"): Route("cube", "MTE3", (), 86, 180),
+        ("l0c", "gm"): Route("cube", "FIX", (("L0Clayout", "RowMajor"),), 86, 180),
         ("l0c", "l1"): Route("cube", "FIX", (("L0Clayout", "zN"),), 128, 20),
-        ("gm", "ub"): Route("vector", "MTE2", _ROWS, 110, 200),
-        ("ub", "gm"): Route("vector", "MTE3", _ROWS, 86, 200),
+        ("gm", "ub"): Route("vector", "MTE2", _ROWS, 110, 180),
+        ("ub", "gm"): Route("vector", "MTE3", _ROWS, 86, 180),
         ("ub", "ub"): Route("vector", "VECTOR", (), 256, 20),
     },
     simt_ub_capacity=0,
     cross_flag_limit=15,
     flag_latency=1,
-    cross_flag_latency=20,
+    cross_flag_latency=800,
+    all_cores_latency=1500,
+    matmul_message_latency=1500,
     macs_per_cycle={"f32": 1024, "hf32": 2048, "f16": 4096, "bf16": 4096, "i8": 8192},
     mmad_latency=60,
     vector_latency=22,
@@ -327,8 +344,7 @@ ATLAS_A2 = Chip(
         **{"vgather_blocks": 3, "vdiv": 4, "vreduce": 7, "vgather": 13},
     },
     vector_issues=1,
-    matmul_load_cycles=100,
-    scalar_access_cycles={"ub": 10, "gm": 100},
+    scalar=ScalarRates(queue=60),
     gm=GlobalMemory(
         hbm_per_cycle=770,
         l2_per_cycle=2700,
@@ -337,13 +353,14 @@ ATLAS_A2 = Chip(
         transfer_cycles=21,
         l2_bytes=192 * MIB,
         request_bytes=512,
-        row_cycles=1.5,
+        unused_cost=0,
+        row_cycles=2,
         alignment=512,
         miss_latency=315,
-        eviction_cost=1.5,
-        lead=0.27,
+        turning_cost=1.65,
+        lead=0.6,
     ),
-    launch_cycles=1980,
+    launch_cycles=3450,
     dispatch_cycles=24,
     banks=Banks(16, section_bytes=64 * KIB),
     l0a_layout="zZ",

@@ -145,6 +145,11 @@ class Core:
             self.launch.budget.count_instructions(location)
         return Event(-1, pipe.lane, kind, label, location, context, time, time, 0, scalar.clock, after)
 
+    def compute(self, cycles: int) -> None:
+        """Keeps the scalar unit busy with a library's own code, which leaves no event."""
+        last = self.scalar.last
+        self.time = cycles + (last.end if last is not None and last.end > self.time else self.time)
+
     def enqueue(self, pipe: Pipe, event: Event, awaited: Awaited | None, run: Callable[[], object]) -> None:
         pipe.queue.append(Queued(event, self.issued, awaited, run))
         self.backlog += 1

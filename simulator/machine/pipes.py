@@ -135,7 +135,7 @@ class Pipe:
             start = issued_at if issued_at > self.served else self.served
         served = start + cost.cycles
         if cost.gm_bytes:
-            through = round(self.share.carry(start, cost.gm_bytes, cost.in_l2))
+            through = round(self.share.carry(start, cost.gm_bytes, cost.in_l2, cost.writes_gm))
             served = through if through > served else served
         self.served = served
         event.end = served + latency if served + latency > event.start else event.start + 1

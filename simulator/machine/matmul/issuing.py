@@ -106,6 +106,8 @@ class Issuer(NamedTuple):
     def wait(self, pipe: str, signal: Event | None, early: int = 0) -> None:
         if signal is not None:
             kind = "wait_flag" if signal.kind == "set_flag" else "cross_wait"
+            if kind == "cross_wait":
+                early -= self.core.launch.chip.matmul_message_latency
             event = self.core.issue(self.core.pipes[pipe], kind, signal.label, self.location, self.context)
             receive(self.core, self.core.pipes[pipe], event, signal, early=early)
 

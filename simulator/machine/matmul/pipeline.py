@@ -102,6 +102,7 @@ class Pipeline:
         )
         if not kept:
             slot.holds = key
+            cube.core.compute(cube.core.launch.chip.scalar.matmul_load)
             cube.move(tile, factor.stored.at(*factor.as_stored(*start)), (1, rows, cols))
             cube.order("MTE2", "MTE1", "MTE2_MTE1")
         return slot, tile
@@ -141,7 +142,7 @@ class Pipeline:
         """As in the vendor's library, L1 is freed only when all factors have left it."""
         loaded = []
         for factor, tile, mx, outer, k, _ in steps:
-            cube.core.time += cube.core.launch.chip.matmul_load_cycles * (2 if mx else 1)
+            cube.core.compute(cube.core.launch.chip.scalar.matmul_load * (2 if mx else 1))
             slot = self.take(cube, f"{factor.name}2", "MTE1")
             _load(cube, factor, target := slot.as_matrix(tile.view.dtype), tile, outer, k)
             if mx:

@@ -166,8 +166,10 @@ class CrossWait(_CrossFlagUse):
 
     def _execute(self, pipe: Pipe, event: Event, turn: Round, last: Event | None) -> None:
         pipe.wait(event, None)
+        joins_blocks = pipe.launch.declared.cross_flags[turn.flag].mode == 0
+        latency = self.chip.all_cores_latency if joins_blocks else self.chip.cross_flag_latency
         for cause in turn.fired:
-            pipe.stall(event, cause, self.chip.cross_flag_latency)
+            pipe.stall(event, cause, latency)
         pipe.clock = merged(pipe.clock, turn.clock)
         _check_order("unordered-waits", last, pipe, event)
 

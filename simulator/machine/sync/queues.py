@@ -87,6 +87,7 @@ class _OnQueue(Decoded):
 
     def take(self, core: Core, context: Context, queue: _Queue, slot: _Slot, pipe_name: str) -> int:
         slot.state, slot.since, slot.context = "held", self, context
+        core.compute(self.chip.scalar.queue)
         if signal := slot.signal:
             pipe, slot.signal = core.pipe(pipe_name, self.location), None
             event = core.issue(pipe, "wait_flag", queue.labels[self.name], self.location, context)
@@ -95,6 +96,7 @@ class _OnQueue(Decoded):
 
     def give(self, core: Core, context: Context, queue: _Queue, slot: _Slot, state: str) -> None:
         slot.state, slot.since, slot.context = state, self, context
+        core.compute(self.chip.scalar.queue)
         pipe = core.pipe(self.pipe, self.location)
         slot.signal = event = core.issue(pipe, "set_flag", queue.labels[self.name], self.location, context)
         send(core, pipe, event)

@@ -17,17 +17,22 @@ class Share:
         self.blocks_at_once, self.l2 = blocks_at_once, L2(memory, blocks, blocks_at_once, filled)
         self._l2_rate, self._hbm_rate = memory.l2_per_cycle, memory.hbm_per_cycle
         self._first, self._lead = float(start), memory.lead
+        self._turning_cost, self._was_reading = memory.turning_cost, False
         # Pipes are not simulated in the order of time, so a later transfer may fill an earlier gap.
         self._to_hbm: _Bookings = [], []
         self._to_l2: _Bookings = [], []
 
-    def carry(self, start: float, size: int, hit: bool) -> float:
+    def carry(self, start: float, size: int, hit: bool, writes: bool = False) -> float:
         """Returns when these bytes are through. All of them pass L2's path, also those that it lacks."""
         size *= self.blocks_at_once
         through = self._book(self._to_l2, start, size / self._l2_rate)
         if hit:
             return through
-        fetched = self._book(self._to_hbm, start, size / self._hbm_rate)
+        needed = size / self._hbm_rate
+        if writes and self._was_reading:
+            needed *= self._turning_cost
+        self._was_reading = not writes
+        fetched = self._book(self._to_hbm, start, needed)
         return fetched if fetched > through else through
 
     def _book(self, bookings: _Bookings, start: float, needed: float) -> float:

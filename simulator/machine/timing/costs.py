@@ -23,6 +23,7 @@ class Cost:
     latency: int = 0  # until the result is there; the pipe meanwhile serves its next instruction
     gm_bytes: int = 0
     in_l2: bool = False
+    writes_gm: bool = False
     # What it adds to its pipe's `Usage`. These bytes are not rounded up to lines.
     hbm_bytes: int = 0
     l2_bytes: int = 0
@@ -37,7 +38,6 @@ def transfer(
     size: int,
     targets: int,
     in_gm: Accessor | None,
-    bypasses_l2: bool,
     joins_rows: bool,
 ) -> tuple[Cost, Cost]:
     """`size` bytes go to each of the targets at once. Returns the costs if HBM takes part, and if not.
@@ -54,12 +54,11 @@ def transfer(
     if joins_rows and 0 < footprint.stride < memory.request_bytes:
         rows, width, crossed = 1, footprint.stop - footprint.start, 0
     requested = rows * (round_up(width, memory.request_bytes) + crossed)
-    lines: float = rows * (round_up(width, memory.line_bytes) + crossed)
-    if in_gm.writes and not bypasses_l2:
-        lines *= memory.eviction_cost
-    cycles = max(ceil(requested / rate + rows * memory.row_cycles), memory.transfer_cycles)
+    lines = rows * (round_up(width, memory.line_bytes) + crossed)
+    moved = lines + (requested - lines) * memory.unused_cost
+    cycles = max(ceil(moved / rate + rows * memory.row_cycles), memory.transfer_cycles)
     hit = Cost(cycles, size, rate, route.latency, requested, in_l2=True, l2_bytes=footprint.size())
-    miss = Cost(cycles, size, rate, route.latency, hbm_bytes=footprint.size())
+    miss = Cost(cycles, size, rate, route.latency, writes_gm=in_gm.writes, hbm_bytes=footprint.size())
     miss.gm_bytes = ceil(max(lines, requested * memory.hbm_per_cycle / memory.l2_per_cycle))
     if not in_gm.writes:
         miss.cycles = max(cycles, ceil(requested / memory.miss_per_cycle))

@@ -16,6 +16,7 @@ Access = tuple[Region, Footprint, bool]  # the last says whether it writes
 class _Tensor:
     __slots__ = (
         "fetched",
+        "made_at",
         "owed",
         "read_at",
         "size",
@@ -29,6 +30,7 @@ class _Tensor:
         self.size = size
         self.touched = self.fetched = 0  # bytes of distinct tiles, and bytes that came from HBM
         self.owed = 0.0  # of evicted tiles, which the blocks that share them fetch in turn
+        self.made_at: int | None = None  # how much had entered L2, if the first access was a write
         # By a tile's start: how much had entered L2 when the tile did.
         self.read_at: dict[int, int] = {}
         self.written_at: dict[int, int] = {}
@@ -54,6 +56,8 @@ class L2:
         entered = tensor.read_at.get(key)
         if entered is None:
             hit = tensor.written_start <= tile.start and tile.stop <= tensor.written_stop
+            if not hit and tensor.made_at is not None:  # Other blocks have written the other parts.
+                hit = self.filled - tensor.made_at <= self._room
             if not hit:
                 hit = tensor.touched * self._blocks >= tensor.size
                 tensor.touched += size
@@ -75,6 +79,8 @@ class L2:
         entered = tensor.written_at.get(start)
         if entered is not None and now - entered <= self._room:
             return True
+        if not tensor.read_at:
+            tensor.made_at = now
         if not tensor.written_at or start < tensor.written_start:
             tensor.written_start = start
         if tile.stop > tensor.written_stop:

@@ -21,6 +21,7 @@ from simulator.machine.memory.origins import per_byte, per_element
 from simulator.machine.memory.strided import Lattice, Spread
 from simulator.machine.non_finite.follower import FOLLOWER
 from simulator.machine.timing.costs import Cost
+from simulator.machine.timing.scalar_lines import ScalarLines
 
 _MAX_SUSPECTS = 16
 
@@ -105,11 +106,9 @@ class _ElementAccess(Decoded):
 
     def decode(self) -> None:
         self.view = view = self.attrs["view"]
-        self.size, self.cost = (
-            dtypes.size_of(view.dtype),
-            Cost(self.chip.scalar_access_cycles[view.space], 1, 1),
-        )
-        self.cost.hbm_bytes = self.size if view.space == "gm" else 0
+        self.size, rates, in_gm = dtypes.size_of(view.dtype), self.chip.scalar, view.space == "gm"
+        self.cost = Cost(rates.cache_hit if in_gm else rates.ub_access, 1, 1, hbm_bytes=self.size * in_gm)
+        self.miss = Cost(rates.cache_miss, 1, 1, hbm_bytes=self.size) if in_gm else None
         self.lattice = Lattice(view, self.location, ((1, self.size),))
 
     def element(self, core: Core, at: Place) -> Spread:
@@ -131,7 +130,12 @@ class _ElementAccess(Decoded):
     def record(self, core: Core, context: Context, element: Spread, index: int) -> None:
         kind = "store" if element.writes else "load"
         event = core.issue(core.scalar, kind, f"{self.view.name}[{index}]", self.location, context)
-        core.scalar.work(event, (element,), self.cost, self.traits)
+        cost = self.cost
+        if self.miss and not element.writes:
+            memory, capacity = element.region.allocation.memory, self.chip.scalar.cache_bytes
+            if not core.state[ScalarLines].holds(memory, element.address, capacity):
+                cost = self.miss
+        core.scalar.work(event, (element,), cost, self.traits)
 
 
 class Load(_ElementAccess):
@@ -167,6 +171,7 @@ class FlushCache(Decoded):
         scalar.follow_itself()
         place = None if self.attrs["whole"] else (region.allocation.memory, region.start + line[1])
         core.launch.races.caches.flush(event, place)
+        core.state[ScalarLines].drop(place)
 
 
 def suspect_tile(core: Core, attrs: dict[str, Any], location: Location, start: int, extent: int) -> None:

@@ -94,7 +94,7 @@ class Transfer(Work):
             if len(self._costs) == _MOST_COSTS:
                 self._costs.clear()
             found = self._costs[key] = costs.transfer(
-                self.chip, self.route, size, targets, in_gm, self.bypasses_l2, self.joins_rows
+                self.chip, self.route, size, targets, in_gm, self.joins_rows
             )
         return found
 
