@@ -103,14 +103,16 @@ def test_host_threads_and_many_allocations(kernel):
             aclrtMemcpy(at, 4, &i, 4, ACL_MEMCPY_HOST_TO_DEVICE);
             aclrtMemcpy(&j, 4, at, 4, ACL_MEMCPY_DEVICE_TO_HOST);
             if (i != j) abort();
-            aclrtFree(at);
+            if (i % 2) aclrtFree(at);
+            else std::unique_ptr<void, aclError (*)(void*)>(at, aclrtFree);
         }
     };
     std::thread other(churn);
     churn(), other.join();
     """
     x = np.int32([20])
-    assert not kernel("x.SetValue(0, x.GetValue(0) + 1);", before="#include <thread>", host=host, x=x).text
+    before = "#include <memory>\n#include <thread>\nstatic_assert(std::is_same_v<decltype(BLOCK_CUBE), const int>);"
+    assert not kernel("x.SetValue(0, x.GetValue(0) + 1);", before=before, host=host, x=x).text
     assert x[0] == 21
 
 

@@ -248,7 +248,7 @@ aclnnStatus run_operator(void* workspace, uint64_t workspace_size, aclOpExecutor
     run_kernel(context.GetBlockDim(), executor->kernel, addresses.data(), addresses.data(), addresses.size(),
                here);
     whole_workspace = nullptr;
-    aclrtFree(tiling, here);
+    dojo_free(tiling, here);
     delete executor;
     return ACLNN_SUCCESS;
 }

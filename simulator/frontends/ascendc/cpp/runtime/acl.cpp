@@ -32,7 +32,9 @@ aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy, dojo::H
     return ACL_SUCCESS;
 }
 
-aclError aclrtFree(void* pointer, dojo::Here here) {
+aclError(aclrtFree)(void* pointer) { return dojo_free(pointer, dojo::Here("", 0)); }
+
+aclError dojo_free(void* pointer, dojo::Here here) {
     if (!pointer) return ACL_ERROR_INVALID_PARAM;
     dojo::release(pointer, here);
     return ACL_SUCCESS;

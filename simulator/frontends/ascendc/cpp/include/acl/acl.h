@@ -66,7 +66,10 @@ constexpr int64_t kDojoCubeCores = 24;
 #endif
 
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy policy, DOJO_HERE);
-aclError aclrtFree(void* pointer, DOJO_HERE);
+// Programs pass it as a deleter, so the function has no further parameter. A call still tells its line.
+aclError aclrtFree(void* pointer);
+aclError dojo_free(void* pointer, DOJO_HERE);
+#define aclrtFree(...) dojo_free(__VA_ARGS__)
 aclError aclrtMallocHost(void** pointer, size_t bytes);
 aclError aclrtFreeHost(void* pointer);
 aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind, DOJO_HERE);

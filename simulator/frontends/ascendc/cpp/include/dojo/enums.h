@@ -35,10 +35,12 @@ enum class ReduceType { SUM, MAX, MIN };
 enum class SaturationMode : uint8_t { FLOAT, CAST };
 
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
-constexpr uint16_t ONE_BLK_SIZE = 32, ONE_BLOCK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, BLOCK_CUBE = 16;
-constexpr int32_t DEFAULT_C0_SIZE = 32, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8,
-                  DEFAULT_BLK_NUM = 8;
-constexpr int32_t MAX_REPEAT_TIMES = 255, NCHW_CONV_ADDR_LIST_SIZE = 16, PAD_SIZE = 4, K_MAX_DIM = 8;
+// Each has the vendor's type, on which overloads and templates depend.
+constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8, PAD_SIZE = 4;
+constexpr uint16_t ONE_BLK_SIZE = 32;
+constexpr uint32_t ONE_BLOCK_SIZE = 32;
+constexpr int32_t ONE_REPEAT_BYTE_SIZE = 256, BLOCK_CUBE = 16, DEFAULT_C0_SIZE = 32, DEFAULT_BLK_STRIDE = 1;
+constexpr int32_t DEFAULT_BLK_NUM = 8, MAX_REPEAT_TIMES = 255, NCHW_CONV_ADDR_LIST_SIZE = 16, K_MAX_DIM = 8;
 #if __NPU_ARCH__ == 3510
 constexpr uint32_t TOTAL_UB_SIZE = 248 << 10, TOTAL_L1_SIZE = 512 << 10, TOTAL_L0C_SIZE = 256 << 10;
 #else
