@@ -62,6 +62,17 @@ def test_nd_to_nz(run, dtype):
     np.testing.assert_array_equal(given["y"], expected)
 
 
+def test_nd_to_nz_needs_row_strides_only_for_several_rows(run, fault):
+    given, body = (
+        arrays(),
+        UB + "asc.data_copy(local, x, asc.Nd2NzParams(1, rows, 16, 0, {}, 2, {}, 0))" + OUT,
+    )
+    run(body.format(0, 0), **given, rows=1)
+    assert given["y"][:24].tolist() == [*range(8), *[-1] * 8, *range(8, 16)]
+    for strides, name in ((0, 1), "src_d_value"), ((16, 0), "dst_nz_n_stride"):
+        assert name in fault(body.format(*strides), **given, rows=2)
+
+
 def test_nz_to_nd_undoes_it(run):
     given = arrays("f2")
     there = "asc.data_copy(local, x, asc.Nd2NzParams(1, 20, 48, 0, 48, 32, 1, 0))\nsettle()\n"

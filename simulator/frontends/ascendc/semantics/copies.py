@@ -64,6 +64,10 @@ def _by_blocks(
 def _to_fractals(dst: BaseTensor, src: BaseTensor, intri_params: p.Nd2NzParams) -> None:
     if check_route("data_copy(Nd2NzParams)", dst, src, ("gm>l1", "gm>ub", "ub>l1")):
         q, size = intri_params.read(), dst.size
+        least = pick(q.n_value > 1, 1, 0)  # One row needs no stride, and the vendor's CATLASS then gives 0.
+        check_range("Nd2NzParams", "dst_nz_n_stride", q.dst_nz_n_stride, least, 16384)
+        if not on_950():
+            check_range("Nd2NzParams", "src_d_value", q.src_d_value, least, p.SHORT)
         strides = q.dst_nz_n_stride * BLOCK, q.dst_nz_matrix_stride * size
         target = Side(dst, *strides, BLOCK // size, q.dst_nz_c0_stride * BLOCK)
         source = Side(src, q.src_d_value * size, q.src_nd_matrix_stride * size)

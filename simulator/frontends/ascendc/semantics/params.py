@@ -125,9 +125,9 @@ Nd2NzParams = _structure(
     "Nd2NzParams",
     nd_num=(NEEDED, 4095),
     n_value=(NEEDED, 16384),
-    **_each("d_value src_nd_matrix_stride", NEEDED, SHORT),
-    src_d_value=(NEEDED, 1, SHORT),
-    **_each("dst_nz_c0_stride dst_nz_n_stride", NEEDED, 1, 16384),
+    **_each("d_value src_nd_matrix_stride src_d_value", NEEDED, SHORT),
+    dst_nz_c0_stride=(NEEDED, 1, 16384),
+    dst_nz_n_stride=(NEEDED, 16384),
     dst_nz_matrix_stride=(NEEDED, SHORT),
 )
 Nz2NdParamsFull = _structure(

@@ -10,7 +10,8 @@ _INTO_NZ = {"d_value": (0, _ON_CHIP), "src_d_value": (0, _IN_GM), "dst_nz_matrix
 _FIELDS: dict[str, dict[str, Any]] = {
     "Nd2NzParams": p.Nd2NzParams.fields | _INTO_NZ | {"src_nd_matrix_stride": (0, _IN_GM)},
     "Dn2NzParams": {
-        **{name: p.Nd2NzParams.fields[name] for name in ("n_value", "dst_nz_c0_stride", "dst_nz_n_stride")},
+        **{name: p.Nd2NzParams.fields[name] for name in ("n_value", "dst_nz_c0_stride")},
+        "dst_nz_n_stride": (0, 1, 16384),
         **{"dn_num": (0, 4095), "src_dn_matrix_stride": (0, _IN_GM), **_INTO_NZ},
     },
     "DataCopyExtParams": p.DataCopyExtParams.fields
