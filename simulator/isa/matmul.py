@@ -22,7 +22,8 @@ TILING = (
 SETTINGS = (
     *TILING,
     *("k_c", "hf32", "hf32_away", "relu", "triangle", "partial_output", "channel_split", "shares_bias"),
-    *("shares_product", "scale", "packed", "has_mx_scales", "splits_rows", "unit_flag", "mx_type_para"),
+    *("shares_product", "scale", "packed", "has_mx_scales", "splits_rows", "unit_flag"),
+    *("mx_type_para", "loads_many"),
     # The arguments of the next step.
     *("transposed", "size", "atomic", "sequential", "partial_sum", "batch_a", "batch_b", "loops", "is_nz"),
 )

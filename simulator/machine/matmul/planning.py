@@ -108,7 +108,8 @@ def planned(
             in_l0(f"{name}2", space, size, 2)
             rings.append(Ring(f"{name}1", "l1", size, 1))
     room = l1 - sum(ring.size for ring in rings if ring.space == "l1")
-    steps = [max(step, 1) for step in (given.step_k_a, given.step_k_b, given.step_k_b)]
+    # Only the MDL template brings several base tiles into L1 with one copy.
+    steps = [max(step * given.loads_many, 1) for step in (given.step_k_a, given.step_k_b, given.step_k_b)]
     depths = given.depth_a1, given.depth_b1, given.depth_b1
     counts = [min(max(depth // step, 1), 64) for depth, step in zip(depths, steps, strict=True)]
     # The tiles of A and of B that one copy of scales serves.

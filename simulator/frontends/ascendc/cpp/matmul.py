@@ -21,6 +21,7 @@ _CONFIGURED = (
     "has_mx_scales",
     "splits_rows",
     "unit_flag",
+    "loads_many",
 )
 _FORMATS = [*ENUMS["CubeFormat"].__members__, "COLUMN_MAJOR"]
 

@@ -54,6 +54,7 @@ class MatmulConfig:
         self.is_partial_output, self.is_bias_batch = is_partial_output, is_bias_batch
         self.is_enable_channel_split = is_enable_channel_split
         self.en_unit_flag = others.get("en_unit_flag", True)
+        self.loads_many = bool(others.get("do_multi_data_load") or others.get("do_special_mdl"))
 
 
 class Rounds:
@@ -89,6 +90,7 @@ class Matmul(matmul.Matmul):
             channel_split=config.is_enable_channel_split,
             shares_bias=not config.is_bias_batch,
             unit_flag=config.en_unit_flag,
+            loads_many=config.loads_many,
         )
 
     def init(self, tiling: Any) -> None:

@@ -197,7 +197,8 @@ class MatmulOn {
         using Rules = Policy<config, MatmulOn, A, B, C, Bias>;
         dojo::call("MatmulConfig", here, *this, cfg.enableRelu, Rules::dojo_triangle, cfg.isPartialOutput,
                    cfg.isEnableChannelSplit, !cfg.isBiasBatch, A::ibShare && B::ibShare, kPacked,
-                   Rules::dojo_scaled, Rules::dojo_split, cfg.enUnitFlag);
+                   Rules::dojo_scaled, Rules::dojo_split, cfg.enUnitFlag,
+                   cfg.doMultiDataLoad || cfg.doSpecialMDL);
     }
     bool runs(const char* name, Here here) const {
         if (g_coreType == caller && !handle_)
