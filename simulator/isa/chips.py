@@ -35,6 +35,7 @@ class GlobalMemory(NamedTuple):
     l2_bytes: int
     request_bytes: int  # L2 serves each row of a transfer in such pieces
     unused_cost: float  # what the unused lines of a request cost the core, against used ones
+    ragged_fixpipe_cost: float  # of Fixpipe's rows whose pitch is not whole blocks, against others
     row_cycles: float  # what a core spends on each row besides
     alignment: int  # rows whose pitch is no multiple of it cross more lines
     miss_latency: int  # on top of the route's
@@ -161,6 +162,7 @@ class Chip(NamedTuple):
     gm: GlobalMemory
     launch_cycles: int
     dispatch_cycles: int  # per block; blocks are handed out one after another
+    mixed_dispatch_cycles: int  # more per block, if both kinds of cores work
     banks: Banks
     registers: RegisterRates | None = None
     l0a_layout: str = "zN"
@@ -213,13 +215,13 @@ ASCEND_950 = Chip(
         ("l1", "l0b"): Route("cube", "MTE1", (("zN", "nZ"), ("nZ", "nZ")), 256, 20),
         ("l1", "l0a_mx"): Route("cube", "MTE1", (("zZMxScale", "zZMxScale"),), 32, 0),
         ("l1", "l0b_mx"): Route("cube", "MTE1", (("nNMxScale", "nNMxScale"),), 32, 0),
-        ("l0c", "gm"): Route("cube", "FIX", (("L0Clayout", "RowMajor"),), 100, 280),
+        ("l0c", "gm"): Route("cube", "FIX", (("L0Clayout", "RowMajor"),), 100, 180),
         ("l0c", "l1"): Route("cube", "FIX", (("L0Clayout", "zN"),), 128, 20),
         ("l0c", "ub"): Route(
             "cube", "FIX", (("L0Clayout", "RowMajor"), ("L0Clayout", "ColumnMajor")), 128, 20
         ),
         ("gm", "ub"): Route("vector", "MTE2", _ROWS, 100, 280),
-        ("ub", "gm"): Route("vector", "MTE3", _ROWS, 100, 280),
+        ("ub", "gm"): Route("vector", "MTE3", _ROWS, 100, 180),
         ("ub", "l1"): Route(
             "vector", "MTE3", (("RowMajor", "zN"), ("zN", "zN"), ("zNUnAlign", "zN")), 128, 20
         ),
@@ -246,7 +248,7 @@ ASCEND_950 = Chip(
         "f4e2m1": 16384,
         "f4e1m2": 16384,
     },
-    mmad_latency=60,
+    mmad_latency=92,
     vector_latency=26,
     vector_cycles={
         **dict.fromkeys(("vexp", "vlog", "vsqrt", "vdiv", "vpermute", "vcount_before"), 4),
@@ -275,12 +277,13 @@ ASCEND_950 = Chip(
     gm=GlobalMemory(
         hbm_per_cycle=970,
         l2_per_cycle=3400,
-        miss_per_cycle=55,
+        miss_per_cycle=58,
         line_bytes=128,
         transfer_cycles=39,
         l2_bytes=128 * MIB,
         request_bytes=256,
         unused_cost=0.65,
+        ragged_fixpipe_cost=2.5,
         row_cycles=0,
         alignment=128,
         miss_latency=220,
@@ -289,6 +292,7 @@ ASCEND_950 = Chip(
     ),
     launch_cycles=1980,
     dispatch_cycles=24,
+    mixed_dispatch_cycles=0,
     banks=Banks(8, subbank_bytes=8),
 )
 
@@ -314,27 +318,27 @@ ATLAS_A2 = Chip(
         "l0b_index": Space("cube", 16 * KIB, 128),  # of a sparse B
     },
     routes={
-        ("gm", "l1"): Route("cube", "MTE2", _TO_L1[:2], 110, 180),
-        ("gm", "l0a"): Route("cube", "MTE2", (), 110, 180),
-        ("gm", "l0b"): Route("cube", "MTE2", (), 110, 180),
+        ("gm", "l1"): Route("cube", "MTE2", _TO_L1[:2], 110, 155),
+        ("gm", "l0a"): Route("cube", "MTE2", (), 110, 155),
+        ("gm", "l0b"): Route("cube", "MTE2", (), 110, 155),
         ("l1", "l0a"): Route("cube", "MTE1", (), 256, 20),
         ("l1", "l0b"): Route("cube", "MTE1", (("zN", "nZ"), ("nZ", "nZ")), 128, 20),
         ("l1", "bt"): Route("cube", "MTE1", (), 32, 20),
         ("l1", "fb"): Route("cube", "FIX", (), 32, 20),
         ("l1", "l0b_index"): Route("cube", "MTE1", (), 128, 20),
-        ("l1", "gm"): Route("cube", "MTE3", (), 86, 180),
-        ("l0c", "gm"): Route("cube", "FIX", (("L0Clayout", "RowMajor"),), 86, 180),
+        ("l1", "gm"): Route("cube", "MTE3", (), 75, 155),
+        ("l0c", "gm"): Route("cube", "FIX", (("L0Clayout", "RowMajor"),), 75, 155),
         ("l0c", "l1"): Route("cube", "FIX", (("L0Clayout", "zN"),), 128, 20),
-        ("gm", "ub"): Route("vector", "MTE2", _ROWS, 110, 180),
-        ("ub", "gm"): Route("vector", "MTE3", _ROWS, 86, 180),
+        ("gm", "ub"): Route("vector", "MTE2", _ROWS, 110, 155),
+        ("ub", "gm"): Route("vector", "MTE3", _ROWS, 75, 155),
         ("ub", "ub"): Route("vector", "VECTOR", (), 256, 20),
     },
     simt_ub_capacity=0,
     cross_flag_limit=15,
     flag_latency=1,
-    cross_flag_latency=800,
+    cross_flag_latency=1000,
     all_cores_latency=1500,
-    matmul_message_latency=1500,
+    matmul_message_latency=1300,
     macs_per_cycle={"f32": 1024, "hf32": 2048, "f16": 4096, "bf16": 4096, "i8": 8192},
     mmad_latency=60,
     vector_latency=22,
@@ -348,20 +352,22 @@ ATLAS_A2 = Chip(
     gm=GlobalMemory(
         hbm_per_cycle=770,
         l2_per_cycle=2700,
-        miss_per_cycle=86,
+        miss_per_cycle=45,
         line_bytes=128,
         transfer_cycles=21,
         l2_bytes=192 * MIB,
         request_bytes=512,
         unused_cost=0,
-        row_cycles=2,
+        ragged_fixpipe_cost=1,
+        row_cycles=2.1,
         alignment=512,
-        miss_latency=315,
+        miss_latency=200,
         turning_cost=1.65,
-        lead=0.6,
+        lead=0.5,
     ),
     launch_cycles=3450,
     dispatch_cycles=24,
+    mixed_dispatch_cycles=570,
     banks=Banks(16, section_bytes=64 * KIB),
     l0a_layout="zZ",
     ordered_mmad_fractals=10,

@@ -167,7 +167,8 @@ def _run_blocks(
     together = slots if 0 in modes else 2 if 1 in modes and "cube" not in kinds else 1
     free_at, chip, repeats = [0] * slots, launch.chip, Repeats(launch.options.outliner)
     filled = [0] * slots  # the bytes that have entered L2
-    launch.trace.launch_cycles = chip.launch_cycles + chip.dispatch_cycles * min(slots, launch.blocks)
+    first_blocks, working = min(slots, launch.blocks), set[str]()
+    launch.trace.launch_cycles = chip.launch_cycles + chip.dispatch_cycles * first_blocks
     for first in range(0, launch.blocks, together):
         cores: list[Core] = []
         for block in range(first, min(first + together, launch.blocks)):
@@ -197,6 +198,8 @@ def _run_blocks(
             launch.report(diagnostic)
         for core in cores:
             end = core.end_time()
+            if core.issued:
+                working.add(core.kind)
             free_at[core.block % slots] = max(free_at[core.block % slots], end)
             filled[core.block % slots] = core.share.l2.filled
             if end > launch.trace.last_block.end:
@@ -205,6 +208,8 @@ def _run_blocks(
         if progress:
             progress(min(first + together, launch.blocks), launch.blocks)
             launch.budget.pulse()
+    if len(working) > 1:
+        launch.trace.launch_cycles += chip.mixed_dispatch_cycles * first_blocks
     return launch.trace.launch_cycles + max(free_at)
 
 

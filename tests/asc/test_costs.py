@@ -3,6 +3,7 @@
 import numpy as np
 
 from tests.asc.test_matmul import CUBE_ONLY, numbers, product, start, tiling_of, workspace
+from tests.asc.test_sync import MIXED
 
 TWICE = """
 HINT
@@ -10,6 +11,18 @@ for half in range(2):
     asc.data_copy(asc.LocalTensor(float32, P.VECCALC, 0, 4096), x[64:], 4096)
     settle()
 """
+HAND_OVER = """
+local = asc.LocalTensor(float32, P.VECCALC, 0, 1024)
+asc.duplicate(local, 1.0, 1024)
+settle()
+asc.data_copy(between[asc.get_block_idx() * 1024:], local, 1024)
+asc.sync_all()
+asc.data_copy(local, between[(1 - asc.get_block_idx()) * 1024:], 1024)
+"""
+
+
+def running(trace):
+    return trace.cycles - trace.launch_cycles
 
 
 def test_a_tensor_that_bypasses_l2_comes_from_hbm_each_time(run):
@@ -30,6 +43,64 @@ def test_a_matmul_with_the_unit_flag_overlaps_fixpipe_with_its_mmads(run):
         cycles.append(run(body, options=CUBE_ONLY, a=a, b=b, c=c, workspace=workspace(32), t=tiling).cycles)
         assert (c == product(a, b)).all()
     assert cycles[1] < 0.95 * cycles[0]
+
+
+def test_what_another_block_has_just_written_comes_from_l2(run):
+    trace = run(HAND_OVER, blocks=2, on="MIX_AIV_1_0", between=np.zeros(2048, "f4"))
+    assert [sum(getattr(each, at) for each in trace.usage) for at in ("hbm_bytes", "l2_bytes")] == [0, 16384]
+
+
+def test_a_flag_between_cores_is_slow_and_a_mixed_launch_costs_more_if_both_kinds_work(run):
+    given = {"x": np.zeros(32, "f4"), "between": np.zeros(32, "f4"), "y": np.zeros(32, "f4")}
+    both = run(MIXED, **given, on="MIX_AIC_1_2", blocks=2)
+    sent, received = (next(e for e in both.events if e.kind == kind) for kind in ("cross_set", "cross_wait"))
+    assert received.end - sent.end > 200
+    one = run("if asc.ascend_is_aiv():\n    x.get_value(0)", **given, on="MIX_AIC_1_2", blocks=2)
+    assert one.launch_cycles < both.launch_cycles
+
+
+def test_scalar_loads_from_gm_miss_once_for_each_line_until_it_is_dropped(run):
+    flush = "asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_OUT, x)"
+    body = f"for i in range(48):\n    x.get_value(i)\n{flush}\nx.get_value(16)\nx.get_value(1)"
+    loads = [event for event in run(body, x=np.zeros(48, "f4")).events if event.kind == "load"]
+    assert [index for index, load in enumerate(loads) if load.end - load.start > 100] == [0, 16, 32, 49]
+
+
+def test_a_queue_costs_more_scalar_time_than_its_flags(run):
+    queue = """
+    pipe, queue = asc.TPipe(), asc.TQue(P.VECIN, 1)
+    pipe.init_buffer(queue, 1, 32)
+    for i in range(50):
+        queue.free_tensor(queue.alloc_tensor(float32))
+    """
+    flags = "for i in range(50):\n    asc.set_flag(E.V_MTE2)\n    asc.wait_flag(E.V_MTE2)"
+    slow, fast = (running(run(body, gm=np.zeros(8, "f4"))) for body in (queue, flags))
+    assert slow > 5 * fast
+
+
+def matmul_events(run, config, **fields):
+    """Returns the instructions of a product with 16 steps of K, by pipe."""
+    a, b, c = numbers(128, 1024), numbers(1024, 256), np.zeros((128, 256), np.float32)
+    body = start().replace("en_unit_flag=False", config)
+    body += "mm.set_tensor_a(a)\nmm.set_tensor_b(b)\nmm.iterate_all(c)"
+    tiling = tiling_of(128, 256, 1024, base=(128, 256, 64))
+    for name, value in fields.items():
+        setattr(tiling, name, value)
+    trace = run(body, options=CUBE_ONLY, a=a, b=b, c=c, workspace=workspace(32), t=tiling)
+    assert (c == product(a, b)).all()
+    work = [(trace.lanes[event.lane].pipe, event) for event in trace.events if event.work]
+    return {pipe: [event for own, event in work if own == pipe] for pipe in ("MTE2", "MTE1")}
+
+
+def test_only_mdl_loads_several_tiles_at_once_and_their_rows_are_aligned(run):
+    norm, mdl = (matmul_events(run, f"do_multi_data_load={on}")["MTE2"] for on in (False, True))
+    assert [event.work for event in norm] == [128 * 128, 256 * 128] * 16
+    assert [event.work for event in mdl] == [128 * 512, 256 * 512] * 4
+
+
+def test_with_one_buffer_in_l1_a_matmul_never_fills_it_while_it_empties_it(run):
+    events = matmul_events(run, "", depth_a1=1, depth_b1=1)
+    assert not any(a.start < b.end and b.start < a.end for a in events["MTE2"] for b in events["MTE1"])
 
 
 def test_vector_instructions_run_at_their_published_rates_and_the_library_pays_for_each_step(run):

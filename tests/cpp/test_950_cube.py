@@ -155,6 +155,7 @@ def test_matmul_takes_mx_scales_and_writes_by_columns_and_into_ub(kernel):
         tiler.SetOrgShape(40, 48, 200), tiler.SetFixSplit(32, 32, 64);
         TCubeTiling tiling;
         tiler.GetTiling(tiling);
+        tiling.stepKa = tiling.stepKb = 1, tiling.mxTypePara = 0x0103;
     """
     body = """
         TPipe pipe;
@@ -173,6 +174,10 @@ def test_matmul_takes_mx_scales_and_writes_by_columns_and_into_ub(kernel):
     arrays = {"a": a.view(np.uint8), "b": b.view(np.uint8), "sa": sa, "turned": turned, "rows": rows}
     arrays["sb"] = sb.reshape(n, 4, 2).swapaxes(0, 1).copy()
     options = {"before": TOOLS + before, "host": host, "more": ("TCubeTiling tiling", "tiling")}
-    assert kernel(body, kind="__mix__(1, 2)", arch="dav-3510", **options, **arrays).text == ""
+    outcome = kernel(body, kind="__mix__(1, 2)", arch="dav-3510", **options, **arrays)
+    assert outcome.text == ""
+    copies = [event.label for event in outcome.traces[0].events if event.kind == "copy"]
+    of_a, of_b = (sum(label.startswith(f"Matmul.Scale{name}1 ←") for label in copies) for name in "AB")
+    assert (of_a, of_b) == (8 * 2, 8 * 4)  # Each block of C has four steps of K, and A's scales serve three.
     left, right = (x.astype(float) * 2.0 ** (s.repeat(32, 1)[:, :k] - 127.0) for x, s in ((a, sa), (b.T, sb)))
     assert (rows == left @ right.T).all() and (turned == rows.T).all()

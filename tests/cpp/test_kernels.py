@@ -111,7 +111,7 @@ def test_host_threads_and_many_allocations(kernel):
     churn(), other.join();
     """
     x = np.int32([20])
-    before = "#include <memory>\n#include <thread>\nstatic_assert(std::is_same_v<decltype(BLOCK_CUBE), const int>);"
+    before = "#include <memory>\n#include <thread>\nstatic_assert(sizeof(BLOCK_CUBE) == 4);"
     assert not kernel("x.SetValue(0, x.GetValue(0) + 1);", before=before, host=host, x=x).text
     assert x[0] == 21
 

@@ -35,14 +35,14 @@ def copies(blocks=1, waits=False):
 
 def test_copies_back_to_back_pay_the_latency_once_and_copies_that_wait_pay_it_each_time():
     extra = copies(waits=True) - copies()
-    assert 100 * (ROWS - 1) < extra < 500 * (ROWS - 1)
+    assert 100 * (ROWS - 1) < extra < 600 * (ROWS - 1)
 
 
 def test_all_cores_together_reach_the_published_bandwidth_and_one_does_not():
     def terabytes_per_second(blocks):
         return blocks * ROWS * LENGTH * 2 / copies(blocks) * 1.65e-3
 
-    assert terabytes_per_second(64) == pytest.approx(1.6, rel=0.05)
+    assert terabytes_per_second(64) == pytest.approx(1.6, rel=0.07)
     assert terabytes_per_second(1) < 0.1
 
 

@@ -42,6 +42,22 @@ ROWS = """
 with tla.vector():
     tla.copy(buffer("ub", tile(x, 64, WIDTH, 0, 0)), tile(x, 64, WIDTH, 0, 0))
 """
+COLUMNS = """
+with tla.vector():
+    for i in range(32 // WIDTH):
+        tla.copy(buffer("ub", tile(x, 64, WIDTH, 0, 0)), tile(x, 64, WIDTH, 0, i))
+        settle()
+"""
+PAST_L2 = """
+ub = buffer("ub", tile(x, 1, 2048, 0, 0))
+with tla.vector():
+    for i in range(16):
+        if i == 0 or READS:
+            tla.copy(ub, tile(x, 1, 2048, tla.arch.block_idx(), i))
+            settle()
+        tla.copy(tile(y, 1, 2048, tla.arch.block_idx(), i), ub)
+        settle()
+"""
 PRODUCT = """
 with tla.cube():
     held, total = buffer("l1", x, "zN"), buffer("l0c", y, "L0Clayout")
@@ -153,7 +169,27 @@ def test_narrow_rows_and_an_unaligned_pitch_cost_more_for_each_byte():
     def cycles(width, pitch):
         return running(simulate(ROWS, {"x": np.zeros((64, pitch), np.float32)}, WIDTH=width))
 
-    assert cycles(8, 1024) == cycles(64, 1024) < cycles(64, 1023)
+    assert 0.9 * cycles(64, 1024) < cycles(8, 1024) <= cycles(64, 1024) < cycles(64, 1023)
+
+
+def test_narrow_columns_fetch_their_lines_from_hbm_once():
+    trace = simulate(COLUMNS, {"x": np.zeros((64, 32), np.float32)}, WIDTH=8)
+    assert sum(each.l2_bytes for each in trace.usage) == 3 * sum(each.hbm_bytes for each in trace.usage)
+
+
+def test_writes_reach_the_bandwidth_of_hbm_unless_they_alternate_with_reads(small_l2):
+    arrays = {name: np.zeros((64, 16 * LENGTH), np.float32) for name in "xy"}
+    for reads, tensors, least, most in ((False, 17 / 16, 1.45, 1.6), (True, 2, 1.2, 1.45)):
+        cycles = running(simulate(PAST_L2, arrays, 64, READS=reads))
+        assert least < tensors * arrays["x"].nbytes / cycles * 1.65e-3 < most
+
+
+def test_fixpipe_is_slow_to_write_rows_whose_pitch_is_not_whole_blocks():
+    body = PRODUCT[: PRODUCT.index("tla.mmad")].replace(", y,", ", x,") + "tla.mmad(total, left, right, True)"
+    body += "\n    settle()\n    tla.copy(tile(y, 64, 64, 0, 0), total)"
+    x = np.zeros((64, 64), np.float32)
+    whole, ragged = (simulate(body, {"x": x, "y": np.zeros((64, n), np.float32)}) for n in (72, 70))
+    assert running(ragged) > running(whole) + 300
 
 
 def in_registers(body, **constants):

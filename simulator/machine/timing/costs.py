@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil, gcd
 
 from simulator.isa.chips import Chip, Route
+from simulator.isa.dtypes import BLOCK_BYTES
 from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, round_up
 from simulator.machine.memory.operands import Accessor
 from simulator.trace.conflicts import Conflict
@@ -53,15 +54,20 @@ def transfer(
     crossed = _crossed_bytes(width, footprint.stride, memory.alignment)
     if joins_rows and 0 < footprint.stride < memory.request_bytes:
         rows, width, crossed = 1, footprint.stop - footprint.start, 0
-    requested = rows * (round_up(width, memory.request_bytes) + crossed)
+    request = round_up(width, memory.request_bytes)
+    if rows > 1 and footprint.stride:  # Rows that lie close together leave no line between them unused.
+        request = min(request, round_up(footprint.stride, memory.line_bytes))
+    requested = rows * (request + crossed)
     lines = rows * (round_up(width, memory.line_bytes) + crossed)
     moved = lines + (requested - lines) * memory.unused_cost
+    if route.pipe == "FIX" and footprint.stride % BLOCK_BYTES:
+        moved *= memory.ragged_fixpipe_cost
     cycles = max(ceil(moved / rate + rows * memory.row_cycles), memory.transfer_cycles)
     hit = Cost(cycles, size, rate, route.latency, requested, in_l2=True, l2_bytes=footprint.size())
     miss = Cost(cycles, size, rate, route.latency, writes_gm=in_gm.writes, hbm_bytes=footprint.size())
     miss.gm_bytes = ceil(max(lines, requested * memory.hbm_per_cycle / memory.l2_per_cycle))
     if not in_gm.writes:
-        miss.cycles = max(cycles, ceil(requested / memory.miss_per_cycle))
+        miss.cycles = max(cycles, ceil(moved / memory.miss_per_cycle))
         miss.latency += memory.miss_latency
     return miss, hit
 

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 
 from simulator.isa.chips import GlobalMemory
 from simulator.isa.footprint import Footprint
+from simulator.isa.layouts import round_up
 from simulator.machine.memory.regions import Region
 
 Access = tuple[Region, Footprint, bool]  # the last says whether it writes
@@ -16,6 +17,7 @@ Access = tuple[Region, Footprint, bool]  # the last says whether it writes
 class _Tensor:
     __slots__ = (
         "fetched",
+        "first_fetched",
         "made_at",
         "owed",
         "read_at",
@@ -29,6 +31,7 @@ class _Tensor:
     def __init__(self, size: int) -> None:
         self.size = size
         self.touched = self.fetched = 0  # bytes of distinct tiles, and bytes that came from HBM
+        self.first_fetched = 0  # the whole lines of the tiles that came from HBM when they were first read
         self.owed = 0.0  # of evicted tiles, which the blocks that share them fetch in turn
         self.made_at: int | None = None  # how much had entered L2, if the first access was a write
         # By a tile's start: how much had entered L2 when the tile did.
@@ -42,6 +45,7 @@ class L2:
 
     def __init__(self, memory: GlobalMemory, blocks: int, blocks_at_once: int, filled: int = 0) -> None:
         self.filled, self._blocks, self._room = filled, blocks, memory.l2_bytes // blocks_at_once
+        self._line = memory.line_bytes
         self._tensors: dict[str, _Tensor] = {}
 
     def _tensor(self, region: Region) -> _Tensor:
@@ -59,8 +63,11 @@ class L2:
             if not hit and tensor.made_at is not None:  # Other blocks have written the other parts.
                 hit = self.filled - tensor.made_at <= self._room
             if not hit:
-                hit = tensor.touched * self._blocks >= tensor.size
+                hit = tensor.first_fetched * self._blocks >= tensor.size
                 tensor.touched += size
+                if not hit:  # The rest of each line comes too, and later tiles find it.
+                    in_lines = min(round_up(tile.width, self._line), tile.stride) * tile.count
+                    tensor.first_fetched += max(size, in_lines)
         elif now - entered <= self._room:
             return True
         else:
