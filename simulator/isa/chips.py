@@ -48,9 +48,10 @@ class ScalarRates(NamedTuple):
 
     queue: int  # to allocate, queue, take or free a tensor
     matmul_load: int = 110  # for each tile that a `Matmul` object loads into L1 or L0
-    ub_access: int = 20
-    cache_hit: int = 4  # a store to GM, or a load from a line that the data cache holds
+    ub_load: int = 31  # with the arithmetic on its result
+    cache_hit: int = 4  # an access to a line of GM that the data cache holds
     cache_miss: int = 300
+    store_miss: int = 30  # a store does not wait for its line, but only a few can be on their way
     cache_bytes: int = 16 * KIB
 
 
@@ -73,6 +74,7 @@ class RegisterRates(NamedTuple):
     strided: float  # for which a strided load or store holds UB
     dispatched: int  # the ops that enter the window in one cycle
     window: int  # the ops that can be under way at once
+    partial_rounds: float  # of a loop, which are under way besides those that fill the window
     loop_start: float
     barrier: float
     wide_division: int  # of integers of 64 bits, which is a routine of many ops
@@ -268,7 +270,8 @@ ASCEND_950 = Chip(
         access=5,
         strided=1.5,
         dispatched=8,
-        window=96,
+        window=92,
+        partial_rounds=1.5,
         loop_start=4,
         barrier=9,
         wide_division=290,
@@ -348,7 +351,7 @@ ATLAS_A2 = Chip(
         **{"vgather_blocks": 3, "vdiv": 4, "vreduce": 7, "vgather": 13},
     },
     vector_issues=1,
-    scalar=ScalarRates(queue=60),
+    scalar=ScalarRates(queue=32),
     gm=GlobalMemory(
         hbm_per_cycle=770,
         l2_per_cycle=2700,

@@ -1,6 +1,7 @@
 """What instructions cost on Atlas A2, and switches that change only the estimate."""
 
 import numpy as np
+import pytest
 
 from tests.asc.test_matmul import CUBE_ONLY, numbers, product, start, tiling_of, workspace
 from tests.asc.test_sync import MIXED
@@ -119,3 +120,42 @@ def test_vector_instructions_run_at_their_published_rates_and_the_library_pays_f
     _, plain, exp, whole, blocks, select, short, tanh = (event.end - event.start for event in events)
     assert (exp - plain, whole - plain, blocks - plain) == (64, 6 * 64, 0)
     assert select >= 2 * short and tanh > 7 * plain
+
+
+ROUNDS = 32
+SCALAR_LOOP = """
+a, b = (asc.LocalTensor(int32, P.VECCALC, 0, 2048), asc.LocalTensor(int32, P.VECCALC, 65536, 2048))
+asc.data_copy(a, x, 2048)
+asc.data_copy(b, x, 2048)
+settle()
+for i in range(rounds):
+    BODY
+settle()
+"""
+
+
+def cycles_of_a_round(run, *lines):
+    x, y = np.random.default_rng(0).permutation(2048).astype(np.int32), np.zeros(2048, np.int32)
+    body = SCALAR_LOOP.replace("BODY", "\n    ".join(lines))
+    short, long = (run(body, x=x, y=y, rounds=rounds).cycles for rounds in (ROUNDS, 2 * ROUNDS))
+    return (long - short) / ROUNDS
+
+
+def test_scalar_loads_wait_together_unless_one_needs_another_or_begins_the_next_round(run):
+    store = "a.set_value(1024, second)"
+    side_by_side = cycles_of_a_round(run, "first = a.get_value(i)", "second = first + b.get_value(i)", store)
+    assert side_by_side == pytest.approx(34, rel=0.15)  # published for the vendor's scalar add
+    assert cycles_of_a_round(run, "a.get_value(i)") > 0.8 * side_by_side
+    chained = cycles_of_a_round(run, "first = a.get_value(i)", "second = b.get_value(first)", store)
+    assert chained > 1.7 * side_by_side
+
+
+def test_scalar_stores_to_gm_pay_for_each_new_line(run):
+    assert cycles_of_a_round(run, "y.set_value(16 * i, 1)") > 3 * cycles_of_a_round(run, "y.set_value(i, 1)")
+
+
+def test_a_scalar_load_waits_for_vector_writes_anywhere_in_its_buffer(run):
+    same, other = (
+        cycles_of_a_round(run, f"asc.duplicate(a[1024:], {name}.get_value(i), 1024)") for name in "ab"
+    )
+    assert same > 1.7 * other

@@ -85,6 +85,15 @@ CHAIN = """
                     value = value * value
                 span(ub, i).store(value)
 """
+POLYNOMIAL = """
+    with tla.vec.func(mode="simd"):
+        for i in range(0, 4096, 64):
+            first, second = span(ub, i).load(), span(ub, i).load()
+            value = first + second
+            for step in range(STEPS):
+                value = value * first + second
+            span(ub, i).store(value)
+"""
 SUM = """
     with tla.vec.func(mode="simd"):
         one, two = span(ub, 0).load(), span(ub, 64).load()
@@ -202,6 +211,11 @@ def test_fusing_short_functions_helps_and_so_does_splitting_a_long_chain():
     assert in_registers(CHAIN, STEPS=4, FUNCTIONS=4) > 1.8 * in_registers(CHAIN, STEPS=4, FUNCTIONS=1)
     assert in_registers(CHAIN, STEPS=4, FUNCTIONS=1) < 4 * 64  # two ops start in a cycle
     assert in_registers(CHAIN, STEPS=32, FUNCTIONS=1) > 1.3 * in_registers(CHAIN, STEPS=32, FUNCTIONS=2)
+
+
+@pytest.mark.parametrize(("steps", "published"), [(12, 24.2), (14, 29.2), (24, 60.0)])
+def test_a_long_chain_takes_about_its_published_cycles_for_each_register(steps, published):
+    assert in_registers(POLYNOMIAL, STEPS=steps) / 64 == pytest.approx(published, rel=0.12)
 
 
 def test_two_running_sums_are_faster_than_one():

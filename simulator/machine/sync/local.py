@@ -178,6 +178,12 @@ class SyncScalarAccess(Decoded):
         region = core.region(element[0], view, self)
         footprint, history = Footprint(region.start + element[1], size_of(view.dtype)), region.history
         earlier = []
+        if history and history.writes.recent:
+            # The compiler cannot compare addresses, so it waits for any vector write to the buffer. That
+            # costs time, but a kernel may not rely on it for order.
+            write, vector = history.writes.recent[-1].event, core.pipes.get("VECTOR")
+            if vector and write.lane == vector.lane and write.end > core.time:
+                core.time = write.end
         if history and region.holds(footprint):
             earlier = history.writes.near(footprint) + (
                 history.reads.near(footprint) if self.attrs["writes"] else []

@@ -115,9 +115,9 @@ class Timer:
         is_slow = name in _SLOW_ON_INTEGERS and result[2:] in INTEGERS
         return self._chip.vector_cycles.get(name, 1) * (1 + is_slow)
 
-    def _overlapped(self, cycles: float, ops: float) -> float:
+    def _overlapped(self, cycles: float, ops: float, partial: float = 1) -> float:
         """Returns how long code holds back the code after it, which starts when the window has room."""
-        return cycles * ops / (ops + self._rates.window)
+        return cycles * ops / (partial * ops + self._rates.window)
 
     def _round(self, block: Block, runs: Mapping[int, int], turns: Mapping[int, int]) -> _Round:
         found = self._innermost.get(id(block)) or self._schedule(block, runs, turns)
@@ -163,7 +163,10 @@ class Timer:
     def _repeated(self, each: _Round, trips: float) -> float:
         """`trips` is a mean, so it is below 1 for the arm of a branch."""
         first = max(each.path, each.demand.cycles())
-        held = each.path if each.has_barrier else self._overlapped(each.path, each.demand.ops)
+        # A round of two windows or more overlaps its neighbours no further than any other code does.
+        fits = min(max(2 - each.demand.ops / self._rates.window, 0), 1)
+        partial = 1 + fits * (self._rates.partial_rounds - 1)
+        held = each.path if each.has_barrier else self._overlapped(each.path, each.demand.ops, partial)
         return first * min(trips, 1) + max(trips - 1, 0) * max(each.demand.cycles(), each.running, held)
 
 

@@ -1,4 +1,4 @@
-"""The lines of GM that a core's scalar unit has lately loaded. It only shapes time."""
+"""The lines of GM that a core's scalar unit has lately used. It only shapes time."""
 
 from simulator.isa.constraints import CACHE_LINE
 

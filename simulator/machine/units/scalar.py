@@ -12,6 +12,7 @@ from simulator.diagnostics import Context, Diagnostic, Location, Note
 from simulator.errors import KernelError, fault
 from simulator.isa import dtypes
 from simulator.isa.arithmetic import elementwise, stored
+from simulator.isa.chips import ScalarRates
 from simulator.isa.code import Op
 from simulator.isa.formats import STORAGE
 from simulator.machine.core import Core, Place
@@ -22,6 +23,7 @@ from simulator.machine.memory.strided import Lattice, Spread
 from simulator.machine.non_finite.follower import FOLLOWER
 from simulator.machine.timing.costs import Cost
 from simulator.machine.timing.scalar_lines import ScalarLines
+from simulator.machine.timing.scalar_loads import ScalarLoads
 
 _MAX_SUSPECTS = 16
 
@@ -106,10 +108,16 @@ class _ElementAccess(Decoded):
 
     def decode(self) -> None:
         self.view = view = self.attrs["view"]
-        self.size, rates, in_gm = dtypes.size_of(view.dtype), self.chip.scalar, view.space == "gm"
-        self.cost = Cost(rates.cache_hit if in_gm else rates.ub_access, 1, 1, hbm_bytes=self.size * in_gm)
-        self.miss = Cost(rates.cache_miss, 1, 1, hbm_bytes=self.size) if in_gm else None
+        self.size, self.in_gm = dtypes.size_of(view.dtype), view.space == "gm"
+        self.site = self.location, view.name
+        self.quick, self.slow = (
+            Cost(cycles, 1, 1, hbm_bytes=self.size * self.in_gm) for cycles in self.cycles(self.chip.scalar)
+        )
         self.lattice = Lattice(view, self.location, ((1, self.size),))
+
+    def cycles(self, rates: ScalarRates) -> tuple[int, int]:
+        """Returns those of a quick access and of a slow one."""
+        raise NotImplementedError
 
     def element(self, core: Core, at: Place) -> Spread:
         (buffer, offset, index), view, writes = at, self.view, isinstance(self, Store)
@@ -130,15 +138,19 @@ class _ElementAccess(Decoded):
     def record(self, core: Core, context: Context, element: Spread, index: int) -> None:
         kind = "store" if element.writes else "load"
         event = core.issue(core.scalar, kind, f"{self.view.name}[{index}]", self.location, context)
-        cost = self.cost
-        if self.miss and not element.writes:
+        event.start = event.end = event.start - 1  # Its first cycle is the last of its issue.
+        if self.in_gm:
             memory, capacity = element.region.allocation.memory, self.chip.scalar.cache_bytes
-            if not core.state[ScalarLines].holds(memory, element.address, capacity):
-                cost = self.miss
-        core.scalar.work(event, (element,), cost, self.traits)
+            is_quick = core.state[ScalarLines].holds(memory, element.address, capacity)
+        else:
+            is_quick = element.writes or core.state[ScalarLoads].joins(self.site, index, core.issued)
+        core.scalar.work(event, (element,), self.quick if is_quick else self.slow, self.traits)
 
 
 class Load(_ElementAccess):
+    def cycles(self, rates: ScalarRates) -> tuple[int, int]:
+        return (rates.cache_hit, rates.cache_miss) if self.in_gm else (1, rates.ub_load)
+
     def issue(self, core: Core, context: Context, src: Place) -> Any:
         element, dtype = self.element(core, src), self.view.dtype
         raw, taint = element.read()
@@ -148,6 +160,9 @@ class Load(_ElementAccess):
 
 
 class Store(_ElementAccess):
+    def cycles(self, rates: ScalarRates) -> tuple[int, int]:
+        return (rates.cache_hit, rates.store_miss) if self.in_gm else (1, 1)
+
     def issue(self, core: Core, context: Context, dst: Place, value: Any) -> None:
         element = self.element(core, dst)
         if isinstance(value, Junk):  # Only the shadow changes.
