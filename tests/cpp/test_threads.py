@@ -156,6 +156,22 @@ def test_a_flag_hands_over_only_what_a_fence_follows_and_only_to_its_reader(run)
         assert (keys == [] and y[2] == x[0]) if fault in (0, 4) else keys == ["race.threads"], fault
 
 
+def test_a_fence_orders_the_threads_of_a_warp_that_pass_it_together(run):
+    x = integers(64)
+    for fault, lanes in ((0, 32), (5, 16)):
+        assert not run("in_step", x, y := np.zeros(2, np.int32), fault=fault).diagnostics
+        assert y.tolist() == x.reshape(2, 32)[:, :lanes].sum(1).tolist()
+    for fault in range(1, 5):  # Either fence is missing, each arm has its own, or two warps share the sum.
+        assert "race.threads" in [key for key, _ in found(run("in_step", x, y, fault=fault))], fault
+
+
+def test_a_thread_at_a_fence_does_not_wait_for_one_that_waits_for_it(run):
+    x, y = integers(64), np.zeros(8, np.int32)
+    assert not run("locked", x, y).diagnostics and y[1] == x.sum()
+    for fault in (0, 4):
+        assert not run("handover", x, y := y * 0, threads=32, fault=fault).diagnostics and y[2] == x[0]
+
+
 def test_blocks_hand_data_over_in_the_same_way(run):
     x, y = integers(256), np.zeros(6, np.int32)
     assert not run("last_block", x, y, blocks=4).diagnostics and y[:2].tolist() == [0, x.sum()]
@@ -164,6 +180,7 @@ def test_blocks_hand_data_over_in_the_same_way(run):
         assert {each.code for each in run("last_block", x, y * 0, blocks=4, fault=fault).diagnostics} == {
             "race"
         }
+    assert {each.code for each in run("too_early", x, y * 0, blocks=2).diagnostics} == {"race"}
     assert not run("chain", x, y := y * 0, blocks=3).diagnostics and y[1] == x[:3].sum()
     assert {each.code for each in run("chain", x, y * 0, blocks=3, fault=1).diagnostics} == {"race"}
     assert found(run("last_block", x, y, threads=129)) == [("invalid-kernel.cpp-launch-bounds", "bounds")]
@@ -249,3 +266,15 @@ def test_the_cycles_follow_requests_arithmetic_the_cache_and_atomics(run):
     assert large_angle > 5 * small_angle and fenced > 1.25 * unfenced
     assert volatile == pytest.approx(uncached, rel=0.05)
     assert in_turn > 1.1 * loads_first and wide > 1.2 * narrow
+    assert cycles(27) == pytest.approx(unfenced, rel=0.02)  # A fence for the block does not wait for L2.
+
+
+def test_a_short_loop_with_a_constant_bound_is_unrolled(run):
+    traces = [run("short_loops", *floats(), threads=1024, fault=way).traces[0] for way in (0, 1)]
+    unrolled, rolled = (trace.cycles - trace.launch_cycles for trace in traces)
+    assert rolled > 2 * unrolled
+
+
+def test_what_threads_change_in_place_comes_from_hbm_first(run):
+    traces = [run("in_place", *floats(1024), threads=1024, fault=way).traces[0] for way in range(3)]
+    assert [sum(usage.hbm_bytes for usage in trace.usage) for trace in traces] == [0, 4096, 4096]

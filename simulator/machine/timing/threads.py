@@ -88,9 +88,10 @@ class Meter:
         self._conflicts: dict[tuple[Location, bool], Conflict] = {}
 
     def add(self, ops: float, longest_ops: float, sites: Sequence[Executions], fences: int = 0) -> None:
-        """Adds a phase. `fences` counts those of the thread that has the most."""
+        """Adds a phase. `fences` counts those for other blocks, of the thread that has the most."""
         phase, conflicts, atomics = Phase(ops, longest_ops, store_waits=fences), [], 0.0
         loads: dict[tuple[Region, bool], list[Executions]] = {}
+        in_place: list[Executions] = []  # L2 must meet these writes after the loads of their tensor.
         for site in sites:
             if site.region.on_chip:
                 conflicts += self._in_ub(phase, site)
@@ -100,9 +101,16 @@ class Meter:
                 self._stores(phase, site)
             else:
                 loads.setdefault((site.region, site.cached), []).append(site)
+            if site.writes and not site.region.on_chip:
+                if (site.region, True) in loads or (site.region, False) in loads:
+                    in_place.append(site)
+                else:
+                    self._write(site)
         if loads:
             self._has_loaded = True
             self._through_cache(phase, [self._loads(own) for own in loads.values()])
+        for site in in_place:
+            self._write(site)
         cycles = max(phase.cycles(THREADS), atomics)
         self._cycles, self._ops = self._cycles + cycles, self._ops + ops
         if conflicts:
@@ -137,7 +145,6 @@ class Meter:
         phase.stores += requests * (2 if site.is_wide else 1)
         phase.store_waits += site.rounds * (site.parts - 1)
         self.requests += requests
-        self._write(site)
 
     def _atomics(self, phase: Phase, site: Executions, starts: np.ndarray) -> float:
         """They queue for each line, from all cores. Returns the cycles of this core's longest queue."""
@@ -149,11 +156,11 @@ class Meter:
         phase.stores += site.count * turns
         phase.far_waits += site.rounds * site.returns
         self.requests += warps.requests(sample, self._line).count * site.scale
-        self._write(site)
         queues, last = self._core.launch.state[_Queues], (region.stop - region.start) // self._line
         if region.name not in queues:
             queues[region.name] = np.zeros((last // _NEIGHBOURS + 1, _NEIGHBOURS))
         lines, counts = np.unique(((starts - region.start) // self._line).clip(0, last), return_counts=True)
+        self._read(region, site.footprint, len(lines))  # L2 needs the old values.
         groups, rows = np.unique(lines // _NEIGHBOURS, return_inverse=True)
         times = np.zeros((len(groups), _NEIGHBOURS))
         times[rows, lines % _NEIGHBOURS] = counts
@@ -199,7 +206,7 @@ class Meter:
                 evicted = max(0, 1 - room / len(cached) / each.lines)
                 by_staying = each.lines + (each.requests - each.lines) * evicted
                 misses = min(misses, max(each.least, min(by_neighbours, by_staying)))
-            self._read(each, misses)
+            self._read(each.sites[0].region, each.span, misses)
             phase.misses += misses
             phase.hits += each.requests - misses + each.repeated
             self.requests += each.requests + each.repeated
@@ -214,11 +221,11 @@ class Meter:
         phase.far_waits += sum(far.values())
         phase.near_waits += sum(near.values())
 
-    def _read(self, loads: _Loads, misses: float) -> None:
+    def _read(self, region: Region, span: Footprint, misses: float) -> None:
         """Each block fetches an equal part of a tensor from HBM, for all."""
-        region, blocks = loads.sites[0].region, self._core.launch.blocks
-        lines = min(misses, loads.lines, (region.stop - region.start) / self._line / blocks)
-        if self._core.share.l2.read(region, loads.span, ceil(lines * self._line), for_cube=False):
+        part = (region.stop - region.start) / self._line / self._core.launch.blocks
+        lines = min(misses, ceil(span.width / self._line), part)
+        if self._core.share.l2.read(region, span, ceil(lines * self._line), for_cube=False):
             lines = 0
         self._hbm_bytes += lines * self._line
         self._l2_bytes += (misses - lines) * self._line

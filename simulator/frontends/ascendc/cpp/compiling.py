@@ -147,5 +147,5 @@ def own_code() -> bytes:
     """Returns what decides an object file, besides its source."""
     return repr(THREADS.ops).encode() + b"".join(
         Path(__file__).with_stem(name).read_bytes()
-        for name in ("compiling", "precompiling", "rewrite", "arrays", "core_kinds", "metering")
+        for name in ("compiling", "precompiling", "rewrite", "arrays", "core_kinds", "metering", "unrolling")
     )

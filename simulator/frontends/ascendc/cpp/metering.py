@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
+from simulator.frontends.ascendc.cpp.unrolling import LOOP_HEAD, NAME, VALUE, folded_values
 from simulator.isa.access_hints import (
     MOST_PARTS,
     MOST_WAITS,
@@ -21,12 +22,10 @@ from simulator.isa.access_hints import (
 from simulator.isa.chips import THREADS
 
 USES_THREADS = re.compile(r"\b(threadIdx|blockDim|GetThreadIdx|asc_atomic_\w+|Simt)\b")
-_NAME = r'(?:[-\w.$]+|"[^"]*")'
-_FUNCTION = re.compile(rf"^(define [^@\n]*@({_NAME})[^\n]*\{{\n)(.*?)^\}}$", re.MULTILINE | re.DOTALL)
+_FUNCTION = re.compile(rf"^(define [^@\n]*@({NAME})[^\n]*\{{\n)(.*?)^\}}$", re.MULTILINE | re.DOTALL)
 _LIBRARY = re.compile(r"main$|_ZZ?N?K?(St|4dojo|7AscendC(?!4Simt))")  # A call of these has a fixed weight.
-_INSTRUCTION = re.compile(rf"  (?:(%{_NAME}) = )?(?:(?:must|no)?tail )?(\w+) ?(.*)")
-_VALUE = re.compile(rf"%(?!struct\.|class\.|union\.|\"){_NAME}")
-_CALLEE = re.compile(rf"@({_NAME})\(")
+_INSTRUCTION = re.compile(rf"  (?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+) ?(.*)")
+_CALLEE = re.compile(rf"@({NAME})\(")
 _COPY = re.compile(r"align (\d+) (\S+), ptr (?:\w+ )*align (\d+) (\S+), i64 (\d+),")
 _ENDS = frozenset({"br", "switch", "indirectbr", "ret", "resume", "unreachable", "call", "invoke", "callbr"})
 _SIMPLE = frozenset(
@@ -35,7 +34,6 @@ _SIMPLE = frozenset(
 )
 _FREE_CALLS = frozenset({"lifetime", "dbg", "memcpy", "memset", "stacksave", "stackrestore", "expect"})
 _WIDEST_ACCESS = 8  # bytes
-_LOOP_HEAD = re.compile(rf"label %({_NAME})(?=[^\n]*!llvm\.loop)")
 _ANGLE = re.compile(r"@(?:llvm\.)?(?:sin|cos|tan)(?:f|\.f32)\(float (?:noundef )?([^,)]+)\)")
 # From an angle of 71476 on, the vendor's library takes a much longer way to reduce it.
 _RUNTIME = """
@@ -89,11 +87,13 @@ class _Function:
         self._waits: dict[int, int] = defaultdict(lambda: next(waits) & MOST_WAITS)
 
     def lines(self, slots: Iterator[int]) -> Iterator[str]:
-        ops, loop_heads = 0, set(_LOOP_HEAD.findall(self._body))
+        ops, loop_heads = 0, set(LOOP_HEAD.findall(self._body))
+        folded = folded_values(self._body)
         for line in self._body.split("\n"):
             if found := _INSTRUCTION.match(line):
                 result, name, rest = found.groups()
-                ops += self._weight(name, rest)
+                if result not in folded:
+                    ops += self._weight(name, rest, [each not in folded for each in VALUE.findall(rest)])
                 if ops and name in _ENDS:
                     yield f"  call void @dojo_count_ops(ptr @dojo.ops.{next(slots)}, i32 {ops})"
                     ops = 0
@@ -106,10 +106,13 @@ class _Function:
                 self._waits.clear()
             yield line
 
-    def _weight(self, name: str, rest: str) -> int:
+    def _weight(self, name: str, rest: str, varies: list[bool]) -> int:
+        """`varies` says for each named operand whether the compiler lacks its value."""
         if name in ("sdiv", "udiv", "srem", "urem"):
             if divisor := re.search(r", -?(\d+)(,|$)", rest):
                 return 1 if int(divisor[1]).bit_count() == 1 else THREADS.ops["div_by_constant"]
+            if not varies[-1]:
+                return THREADS.ops["div_by_constant"]
             return THREADS.ops["div64" if "i64" in rest else "div"]
         if name in ("fdiv", "frem"):
             return THREADS.ops["fdiv" if name == "fdiv" else "fmod"]
@@ -118,12 +121,12 @@ class _Function:
             is_free = plain in _FREE_CALLS or "4dojo" in callee[1]
             return THREADS.ops.get(plain) or THREADS.ops.get(plain.removesuffix("f"), int(not is_free))
         if name == "getelementptr":
-            return len(_VALUE.findall(rest)[1:])
-        return int(name in _SIMPLE or (name == "br" and rest.startswith("i1")))
+            return sum(varies[1:])
+        return int(name in _SIMPLE or (name == "br" and rest.startswith("i1 %") and varies[0]))
 
     def _follow(self, result: str, name: str, rest: str) -> int:
         """Notes where the result comes from. Returns the hint for the instruction's access."""
-        ranks, variables, values = self._ranks, self._variables, _VALUE.findall(rest)
+        ranks, variables, values = self._ranks, self._variables, VALUE.findall(rest)
         rank, hint = max((ranks.get(variables.get(value, value), 0) for value in values), default=0), 0
         if name == "alloca":
             variables[result] = result

@@ -189,7 +189,8 @@ class Job:
         self._run.take(sorted(groups, key=lambda group: group.moments[0]), fences)
         if self._run is self.threads:
             self.threads.meter.dynamic_ub = None if dynamic_ub < 0 else dynamic_ub
-            most_fences = int(np.bincount(fences["thread"]).max()) if len(fences) else 0
+            far = fences["thread"][fences["value"] != 0]  # One for the block need not wait for L2.
+            most_fences = int(np.bincount(far).max()) if len(far) else 0
             self.threads.meter.add(ops, longest_ops, [group.executions() for group in groups], most_fences)
 
     def _regions(

@@ -26,7 +26,9 @@ class Kind(IntEnum):
     STORE = 1
     ATOMIC = 2
     EXCHANGE = 3  # an atomic whose new value does not depend on the old one
-    FENCE = 4  # no access; its value says whether it reaches other blocks
+    # No access. Its value says whether it reaches other blocks. Lanes that pass one together add a *meeting*,
+    # whose offset has a bit for each of them.
+    FENCE = 4
 
 
 class Site(NamedTuple):

@@ -64,9 +64,9 @@ class Threads:
         require(not len(fences) or fences["thread"].max() < self.count, "it named an unknown thread")
         for group in groups:
             group.check(self.count)
-        groups = self._blocks.split(groups, fences)
+        groups = self._blocks.split(groups, fences[fences["offset"] == 0] if len(fences) else fences)
         order = WithinBlock(groups, fences, self.count) if len(fences) else None
-        order = order if order and order.raises_flags else None
+        order = order if order and (order.raises_flags or order.joins_lanes) else None
         by_memory: dict[str, list[Accesses]] = {}
         for group in groups:
             by_memory.setdefault(group.site.region.memory.name, []).append(group)

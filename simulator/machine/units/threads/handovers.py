@@ -2,9 +2,11 @@
 
 Any write after the fence may raise a flag, but only an atomic or a `volatile` load can read one. Exchanges
 are not logged, so a flag hands over what its writer's whole warp has fenced, to its reader's whole warp.
+A warp runs in step, so those of its threads that pass a fence together need no flag.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from simulator.machine.units.threads.accesses import Accesses, Site
 from simulator.machine.units.threads.cells import Cells
 
 _WARP = 32
+_ALL_LANES = (1 << _WARP) - 1
 _NEVER = 1 << 32  # later than any moment
 
 
@@ -20,7 +23,7 @@ class Access(NamedTuple):
     moment: int
     thread: int
     group: Accesses | None  # None for a fence
-    row: int = 0
+    row: int = 0  # for a fence, the lanes that meet, if any
 
 
 class _Role(NamedTuple):
@@ -44,9 +47,40 @@ class WithinBlock:
 
     def __init__(self, groups: Sequence[Accesses], fences: np.ndarray, threads: int) -> None:
         self._groups, self._fences, self._threads = groups, fences, threads
-        self._fenced = _first_moments(threads, fences["thread"], fences["moment"])
+        calls = fences[fences["offset"] == 0]
+        self._fenced = _first_moments(threads, calls["thread"], calls["moment"])
 
     @property
+    def joins_lanes(self) -> bool:
+        return bool(self._fences["offset"].any())
+
+    def taken_in_turns(self, cells: Cells) -> np.ndarray:
+        """Marks the cells of one warp alone whose users are kept apart by fences that all its lanes pass.
+
+        That is the common case, and `unordered` is slow.
+        """
+        whole = self._fences[self._fences["offset"] == _ALL_LANES]
+        if not len(whole):
+            return np.zeros(cells.count, bool)
+        meetings = np.sort(whole["thread"].astype(np.int64) // _WARP * _NEVER + whole["moment"])
+        columns = [
+            (
+                own,
+                *(cells.spread(g, each) for each in (g.threads, g.moments)),
+                np.full(len(own), g.site.writes),
+            )
+            for g, own in cells
+        ]
+        numbers, threads, moments, writes = map(np.concatenate, zip(*columns, strict=True))
+        warps = threads.astype(np.int64) // _WARP
+        turns = numbers * (len(meetings) + 1) + np.searchsorted(meetings, warps * _NEVER + moments)
+        turns = np.unique(turns, return_inverse=True)[1]
+        owner, writer = np.zeros(cells.count, np.int64), np.full(len(turns), -1)
+        owner[numbers], writer[turns[writes]] = warps, threads[writes]
+        clashes = (owner[numbers] != warps) | ((writer[turns] >= 0) & (writer[turns] != threads))
+        return np.bincount(numbers[clashes], minlength=cells.count) == 0
+
+    @cached_property
     def raises_flags(self) -> bool:
         has_reader = any(group.site.reads_flag for group in self._groups)
         return has_reader and any(self._raises(group).any() for group in self._groups)
@@ -56,12 +90,15 @@ class WithinBlock:
 
     def _in_order(self, cells: Cells, suspect: np.ndarray) -> list[Access]:
         """Returns the fences, the accesses to flags, and those to suspect cells."""
-        found = [Access(m, t, None) for m, t in self._fences[["moment", "thread"]].tolist()]
+        fences = self._fences[["moment", "thread", "offset"]].tolist()
+        found = [Access(moment, thread, None, lanes) for moment, thread, lanes in fences]
         watched = {group: cells.rows(group, suspect[numbers]) for group, numbers in cells}
-        flags = np.intersect1d(
-            np.concatenate([group.starts for group in self._groups if group.site.reads_flag]),
-            np.concatenate([group.starts[self._raises(group)] for group in self._groups]),
-        )
+        flags = np.zeros(0, np.int64)
+        if self.raises_flags:
+            flags = np.intersect1d(
+                np.concatenate([group.starts for group in self._groups if group.site.reads_flag]),
+                np.concatenate([group.starts[self._raises(group)] for group in self._groups]),
+            )
         for group in self._groups:
             picked = np.isin(group.starts, flags)  # Those of another memory only cost time.
             picked[watched.get(group, [])] = True
@@ -79,14 +116,22 @@ class WithinBlock:
         raised: dict[tuple[str, int], np.ndarray] = {}
         last: dict[int, dict[_Role, dict[int, Access]]] = {}  # by cell, role and thread
         polled: dict[tuple[int, int], int] = {}  # when each warp last read each cell as a flag
+        met = np.zeros((warps, _WARP, _WARP), np.uint32)  # up to when each lane follows each other one
         for access in self._in_order(cells, suspect):
             (moment, thread, group, row), warp = access, access.thread // _WARP
+            if group is None and row:
+                lanes = np.flatnonzero(row >> np.arange(_WARP) & 1)
+                met[warp, lanes] = met[warp, lanes].max(0)
+                met[warp, lanes[:, None], lanes] = moment
+                continue
             if group is None:
                 fenced[warp] = np.maximum(fenced[warp], known[warp])
                 fenced[warp][thread] = moment
                 continue
             site, flag = group.site, (group.site.region.memory.name, int(group.starts[row]))
-            role = _Role(site.writes, site.reads_flag, site.writes and moment > int(self._fenced[thread]))
+            role = _Role(site.writes, site.is_atomic, False)
+            if self.raises_flags:
+                role = _Role(site.writes, site.reads_flag, site.writes and moment > int(self._fenced[thread]))
             if role.reads_flag and flag in raised:
                 known[warp] = np.maximum(known[warp], raised[flag])
             if role.raises_flag:
@@ -98,7 +143,10 @@ class WithinBlock:
                 for earlier, others in last.setdefault(cell, {}).items():
                     seen = polled.get((warp, cell), 0) * earlier.raises_flag
                     for other in others.values() if role.conflicts_with(earlier) else ():
-                        if other.thread != thread and max(seen, known[warp][other.thread]) < other.moment:
+                        follows = max(seen, known[warp][other.thread])
+                        if other.thread // _WARP == warp:
+                            follows = max(follows, met[warp, thread % _WARP, other.thread % _WARP])
+                        if other.thread != thread and follows < other.moment:
                             yield other, access
                 if role == _Role(writes=True, reads_flag=False, raises_flag=False):
                     last[cell].clear()

@@ -16,11 +16,13 @@ from simulator.machine.units.vector.touches import Stored, Touch
 
 
 def between_threads(run: Attempt, cells: Cells, order: WithinBlock | None) -> Iterator[Diagnostic]:
-    """`order` is None if no thread has raised a flag after a fence."""
+    """`order` is None if no fence orders anything."""
     groups = [group for group, _ in cells]
     if all(group.site.is_atomic for group in groups):
         return
     suspect = _shared(cells, groups)
+    if order and suspect.any():
+        suspect &= ~order.taken_in_turns(cells)
     if not suspect.any():
         return
     root = Frame(run.function.threads, run.invariants, None, Rows(None))

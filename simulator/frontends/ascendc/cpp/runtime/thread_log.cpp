@@ -15,6 +15,8 @@ namespace {
 
 constexpr int64_t kPageBytes = 64 << 10, kUbBytes = 256 << 10, kNear = 1 << 20;
 constexpr uint32_t kMostLogged = 4 << 20, kAccessesInATurn = 64;
+constexpr uint32_t kRepeatsInASpin = 4, kReadsInASpin = 4096;
+constexpr int64_t kUnusedResult = 2;  // as in `isa/access_hints.py`
 constexpr size_t kMostCopies = 2048;  // of pages of GM
 
 // Each array in UB, and each argument that points there, is seen through a slot with empty space around it.
@@ -167,6 +169,15 @@ uint32_t take_hint(ThreadAccess kind, unsigned manner) {
     return hint;
 }
 
+// A thread spins if one line finds the same value again and again. A wait for several flags shows later.
+void note_flag_read(Polling& polling, const uint8_t* address, size_t size, const void* code) {
+    uint64_t bits = 0;
+    memcpy(&bits, address, std::min(size, sizeof(bits)));
+    bool is_same = polling.code == code && polling.address == address && polling.bits == bits;
+    polling = {code, address, bits, is_same ? polling.repeats + 1 : 0, polling.reads + 1, false};
+    polling.spins = polling.repeats >= kRepeatsInASpin || polling.reads % kReadsInASpin == 0;
+}
+
 __attribute__((noinline)) void log_access(uint8_t* address, size_t size, ThreadAccess kind, const void* code,
                                           unsigned manner) {
     ThreadState& thread = *running_thread;
@@ -175,7 +186,7 @@ __attribute__((noinline)) void log_access(uint8_t* address, size_t size, ThreadA
     // A load and the store that follows it stay together, so that the simulator can follow a moved value.
     bool loads = kind == ThreadAccess::Load;
     if (kind != ThreadAccess::Store || !thread.has_just_loaded) {
-        if (++thread.accesses % kAccessesInATurn == 0) let_other_threads_run();
+        if (++thread.accesses % kAccessesInATurn == 0 || thread.polling.spins) let_other_threads_run();
         if (state->logged >= kMostLogged) send_thread_log(), drop_copies_if_many();
     }
     thread.has_just_loaded = loads;
@@ -197,6 +208,10 @@ __attribute__((noinline)) void log_access(uint8_t* address, size_t size, ThreadA
     uint8_t* in_ub =
         !in_gm && offset >= 0 && offset + int64_t(size) <= kUbBytes ? state->ub + offset : nullptr;
     if (in_ub && kind != ThreadAccess::Store) memcpy(address, in_ub, size);
+    if (loads ? is_volatile : kind != ThreadAccess::Store && !(hint & kUnusedResult))
+        note_flag_read(thread.polling, address, size, code);
+    else
+        thread.polling.code = nullptr;
     Group& group = *route.group;
     uint16_t round = group.rounds[thread.number]++;
     for (size_t done = 0; done < size; done += piece)
@@ -298,12 +313,11 @@ void send_thread_log() {
     send(Message::Batch, head.data(), head.size() * sizeof(int64_t), all.data(), all.size() * sizeof(Entry));
 }
 
-void fence_threads(bool reaches_other_blocks) {
-    if (!running_thread) return;
+void log_fence(uint16_t thread, bool reaches_other_blocks, uint32_t lanes_that_met) {
     finish_thread_store();
     if (state->logged >= kMostLogged) send_thread_log();
     Group& fences = state->groups[{kUnused, 0, 0, int64_t(ThreadAccess::Fence), 0, 0, 0, 0}];
-    fences.entries.push_back({0, reaches_other_blocks, ++state->logged, running_thread->number, 0});
+    fences.entries.push_back({lanes_that_met, reaches_other_blocks, ++state->logged, thread, 0});
 }
 
 uint64_t begin_atomic(const volatile void* address, size_t size, bool exchanges) {

@@ -39,14 +39,15 @@ struct Point {
     }
 };
 
-enum class Status { Ready, AtExchange, AtBarrier, Done };
+enum class Status { Ready, AtFence, AtExchange, AtBarrier, Done };
 
 struct Thread : ThreadState {
     Status status;
     Stack* stack;
     dim3 index;
     Point point;
-    bool went_back;  // Its last wait was at this point or a later one.
+    bool went_back;      // Its last wait was at this point or a later one.
+    const Point* fence;  // where it waits, on its own stack
     uint64_t offered;
     uint64_t (*combine)(uint64_t, uint64_t);
 };
@@ -118,16 +119,22 @@ __attribute__((noinline)) void resume(Thread& thread) {
 }
 
 // `frame` belongs to the function that the learner's code has called.
-__attribute__((noinline)) void note_point(void* frame, const char* name) {
+Point point_of(void* frame) {
     auto** link = static_cast<void**>(frame);
-    if (!running_thread) stop("invalid-kernel.cpp-outside-thread", name, place_of_code(link[1]));
-    Thread& thread = current();
     Point point;
-    for (; link < thread.stack->base && point.depth < kMostFrames; link = static_cast<void**>(link[0])) {
+    for (; link < current().stack->base && point.depth < kMostFrames; link = static_cast<void**>(link[0])) {
         point.frames[point.depth++] = link[1];
         if (link[0] <= link) break;
     }
     std::reverse(point.frames, point.frames + point.depth);
+    return point;
+}
+
+__attribute__((noinline)) void note_point(void* frame, const char* name) {
+    if (!running_thread)
+        stop("invalid-kernel.cpp-outside-thread", name, place_of_code(static_cast<void**>(frame)[1]));
+    Thread& thread = current();
+    Point point = point_of(frame);
     thread.went_back = !(thread.point < point);
     thread.point = point;
 }
@@ -172,16 +179,44 @@ bool exchange_within(Thread* warp, int lanes) {
     return true;
 }
 
+// A warp runs in step, so its threads pass a fence together. Those at the earliest one go first.
+bool pass_fence(Thread* warp, int lanes) {
+    Thread* first = nullptr;
+    for (Thread* each = warp; each < warp + lanes; ++each) {
+        if (each->status == Status::AtFence && (!first || *each->fence < *first->fence)) first = each;
+    }
+    if (!first) return false;
+    uint32_t met = 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+        if (warp[lane].status == Status::AtFence && *warp[lane].fence == *first->fence)
+            met |= 1U << lane, warp[lane].status = Status::Ready;
+    }
+    if (met & (met - 1)) log_fence(warp->number, false, met);
+    return true;
+}
+
+// A thread that spins may wait for one at a fence, so those cannot wait for it in turn.
+void run_past_fences(Thread* warp, int lanes) {
+    uint32_t waiting = 0;
+    for (int lane = 0; lane < lanes; ++lane)
+        waiting |= uint32_t{warp[lane].status == Status::AtFence} << lane;
+    while (pass_fence(warp, lanes)) {
+    }
+    for (int lane = 0; lane < lanes; ++lane) {
+        if (waiting >> lane & 1) resume(warp[lane]);
+    }
+}
+
 // Returns whether a thread has only given way to the others.
 bool run_warp(Thread* warp, int lanes) {
     do {
-        bool gave_way = false;
         for (Thread* each = warp; each < warp + lanes; ++each) {
             if (each->status == Status::Ready) resume(*each);
-            gave_way |= each->status == Status::Ready;
+            if (each->status == Status::Ready && each->polling.spins) run_past_fences(warp, lanes);
         }
-        if (gave_way) return true;
-    } while (exchange_within(warp, lanes));
+        if (std::any_of(warp, warp + lanes, [](Thread& each) { return each.status == Status::Ready; }))
+            return true;
+    } while (pass_fence(warp, lanes) || exchange_within(warp, lanes));
     return false;
 }
 
@@ -210,7 +245,7 @@ void run_all_threads(Job& job, uint8_t of_idle_lanes) {
     threads.resize(job.count());
     for (uint32_t number = 0, x = job.threads.x, y = job.threads.y; number < threads.size(); ++number) {
         Thread& thread = threads[number];
-        static_cast<ThreadState&>(thread) = {uint16_t(number), false, 0, 0};
+        static_cast<ThreadState&>(thread) = {uint16_t(number), false, 0, 0, {}};
         thread.status = Status::Ready, thread.stack = nullptr, thread.point.depth = 0;
         thread.index = dim3(number % x, number / x % y, number / x / y);
     }
@@ -228,7 +263,19 @@ void bound_threads(int64_t most, Here here) {
     stop("invalid-kernel.cpp-launch-bounds", text.c_str(), here);
 }
 
-void let_other_threads_run() { pause(*current().stack, Status::Ready); }
+void let_other_threads_run() {
+    pause(*current().stack, Status::Ready);
+    current().polling.spins = false;
+}
+
+void fence_threads(bool reaches_other_blocks) {
+    if (!running_thread) return;
+    Thread& thread = current();
+    Point point = point_of(__builtin_frame_address(0));
+    log_fence(thread.number, reaches_other_blocks, 0);
+    thread.fence = &point, thread.polling.code = nullptr;
+    pause(*thread.stack, Status::AtFence);
+}
 
 void sync_threads() {
     note_point(__builtin_frame_address(0), "asc_syncthreads");

@@ -29,11 +29,18 @@ struct Job {
 };
 
 // thread_scheduler.cpp
+struct Polling {                 // Tells whether a thread waits for a flag.
+    const void *code, *address;  // of its last access, if that read a flag
+    uint64_t bits;
+    uint32_t repeats, reads;
+    bool spins;
+};
 struct ThreadState {
     uint16_t number;
     bool has_just_loaded;
     int32_t accesses;
     uint32_t hint;  // for its next access
+    Polling polling;
 };
 void run_all_threads(Job& job, uint8_t of_idle_lanes);  // A shuffle from an idle lane gives these bytes.
 void let_other_threads_run();
@@ -49,6 +56,7 @@ enum class Step : int64_t { Done, Log, Fetch, Declare, Barrier, IdleLane, Nowher
 void tell(Step step, int64_t first, int64_t second, int64_t third, const std::string& text = "");
 void begin_log(Job& job, int64_t stale_allocations);
 void finish_thread_store();
+void log_fence(uint16_t thread, bool reaches_other_blocks, uint32_t lanes_that_met);
 void end_log();
 void* lent_address(Job& job, Lent lent, Here here);
 [[noreturn]] void stop_at(const char* key, const char* text, const void* code);
