@@ -33,7 +33,7 @@ from simulator.machine import Limits, Options
 
 __all__ = ["run_command"]
 
-_VERSION = b"1"
+_VERSION = b"2"
 _SECONDS_BETWEEN_LOOKS = 0.01
 
 

@@ -16,7 +16,7 @@ namespace dojo {
 namespace {
 
 // `grade run` knows an executable by these bytes. They end in the version of the messages.
-const char kGreeting[] = "NPU Dojo executable 1";
+const char kGreeting[] = "NPU Dojo executable 2";
 const char kChannelVariable[] = "NPU_DOJO_CHANNEL";
 int channel = -1;
 
