@@ -172,6 +172,22 @@ def test_a_thread_at_a_fence_does_not_wait_for_one_that_waits_for_it(run):
         assert not run("handover", x, y := y * 0, threads=32, fault=fault).diagnostics and y[2] == x[0]
 
 
+def test_a_spin_is_told_from_other_reads(run):
+    x, y = np.zeros(4, np.int32), np.zeros(2, np.int32)
+    assert not run("long_in_step", x, y, threads=2).diagnostics and not y[0]
+    assert not run("locked", integers(64), y, fault=1).diagnostics and y[1] == integers(64).sum()
+    assert [key for key, _ in found(run("plain_spin", x, y * 0, threads=2))] == ["race.threads"]
+
+
+def test_writes_that_agree_hide_no_race_behind_a_fence(run):
+    def races(threads, way):
+        outcome = run("agreed", integers(2), integers(2), threads=threads, fault=way)
+        return "race.threads" in [each.key for each in outcome.diagnostics]
+
+    assert [races(32, way) for way in range(3)] == [False, False, True]
+    assert all(races(64, way) for way in range(3))
+
+
 def test_blocks_hand_data_over_in_the_same_way(run):
     x, y = integers(256), np.zeros(6, np.int32)
     assert not run("last_block", x, y, blocks=4).diagnostics and y[:2].tolist() == [0, x.sum()]

@@ -62,6 +62,7 @@ class Threads:
         """Checks and applies what the threads did since the last barrier."""
         launch = self.core.launch
         require(not len(fences) or fences["thread"].max() < self.count, "it named an unknown thread")
+        require(not len(fences) or not (fences["offset"] >> 32).any(), "it named an unknown lane")
         for group in groups:
             group.check(self.count)
         groups = self._blocks.split(groups, fences[fences["offset"] == 0] if len(fences) else fences)

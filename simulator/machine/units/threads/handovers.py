@@ -7,6 +7,7 @@ A warp runs in step, so those of its threads that pass a fence together need no 
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,17 @@ class _Role(NamedTuple):
     def conflicts_with(self, other: "_Role") -> bool:
         are_flags = (self.reads_flag or self.raises_flag) and (other.reads_flag or other.raises_flag)
         return (self.writes or other.writes) and not (are_flags and (self.reads_flag or other.reads_flag))
+
+
+_PLAIN_WRITE = _Role(writes=True, reads_flag=False, raises_flag=False)
+
+
+def _stores_the_same(access: Access, writes: dict[int, Access]) -> bool:
+    """`writes` all store one value."""
+    other = next(iter(writes.values()), None)
+    if not (other and other.group and access.group):
+        return False
+    return bool(other.group.values[other.row] == access.group.values[access.row])
 
 
 def _first_moments(count: int, owners: np.ndarray, moments: np.ndarray) -> np.ndarray:
@@ -140,16 +152,25 @@ class WithinBlock:
             for cell in (int(each) for each in own if suspect[each]):
                 if role.reads_flag:
                     polled[warp, cell] = moment
-                for earlier, others in last.setdefault(cell, {}).items():
+                # Writes of one value need not be in order, so the last of them cannot stand for the others.
+                writes = last.setdefault(cell, {}).get(_PLAIN_WRITE, {})
+                agrees = role == _PLAIN_WRITE and _stores_the_same(access, writes)
+                for earlier, others in last[cell].items():
                     seen = polled.get((warp, cell), 0) * earlier.raises_flag
-                    for other in others.values() if role.conflicts_with(earlier) else ():
+                    rivals = (
+                        islice(reversed(writes.values()), 1)
+                        if agrees and others is writes
+                        else others.values()
+                    )
+                    for other in rivals if role.conflicts_with(earlier) else ():
                         follows = max(seen, known[warp][other.thread])
                         if other.thread // _WARP == warp:
                             follows = max(follows, met[warp, thread % _WARP, other.thread % _WARP])
                         if other.thread != thread and follows < other.moment:
                             yield other, access
-                if role == _Role(writes=True, reads_flag=False, raises_flag=False):
-                    last[cell].clear()
+                if role == _PLAIN_WRITE:
+                    writes.pop(thread, None)
+                    last[cell] = {role: writes if agrees else {}}
                 last[cell].setdefault(role, {})[thread] = access
 
 

@@ -178,6 +178,12 @@ void note_flag_read(Polling& polling, const uint8_t* address, size_t size, const
     polling.spins = polling.repeats >= kRepeatsInASpin || polling.reads % kReadsInASpin == 0;
 }
 
+// A wait through a plain load is a race. It must end too, so that the race is reported.
+void note_plain_load(Polling& polling, const uint8_t* address, const void* code) {
+    polling.repeats = polling.code == code && polling.address == address ? polling.repeats + 1 : 0;
+    polling.code = code, polling.address = address, polling.spins = polling.repeats >= kReadsInASpin;
+}
+
 __attribute__((noinline)) void log_access(uint8_t* address, size_t size, ThreadAccess kind, const void* code,
                                           unsigned manner) {
     ThreadState& thread = *running_thread;
@@ -210,6 +216,8 @@ __attribute__((noinline)) void log_access(uint8_t* address, size_t size, ThreadA
     if (in_ub && kind != ThreadAccess::Store) memcpy(address, in_ub, size);
     if (loads ? is_volatile : kind != ThreadAccess::Store && !(hint & kUnusedResult))
         note_flag_read(thread.polling, address, size, code);
+    else if (loads)
+        note_plain_load(thread.polling, address, code);
     else
         thread.polling.code = nullptr;
     Group& group = *route.group;

@@ -191,6 +191,12 @@ bool pass_fence(Thread* warp, int lanes) {
         if (warp[lane].status == Status::AtFence && *warp[lane].fence == *first->fence)
             met |= 1U << lane, warp[lane].status = Status::Ready;
     }
+    // What they have read so far has kept nobody waiting, so it is no sign of a spin.
+    if (std::none_of(warp, warp + lanes, [](Thread& each) { return each.status == Status::AtFence; })) {
+        for (int lane = 0; lane < lanes; ++lane) {
+            if (met >> lane & 1) warp[lane].polling = {};
+        }
+    }
     if (met & (met - 1)) log_fence(warp->number, false, met);
     return true;
 }
@@ -273,7 +279,7 @@ void fence_threads(bool reaches_other_blocks) {
     Thread& thread = current();
     Point point = point_of(__builtin_frame_address(0));
     log_fence(thread.number, reaches_other_blocks, 0);
-    thread.fence = &point, thread.polling.code = nullptr;
+    thread.fence = &point;
     pause(*thread.stack, Status::AtFence);
 }
 

@@ -30,7 +30,7 @@ struct Job {
 
 // thread_scheduler.cpp
 struct Polling {                 // Tells whether a thread waits for a flag.
-    const void *code, *address;  // of its last access, if that read a flag
+    const void *code, *address;  // of its last access, if that read a value
     uint64_t bits;
     uint32_t repeats, reads;
     bool spins;
