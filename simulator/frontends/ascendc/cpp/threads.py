@@ -186,7 +186,8 @@ class Job:
             for region, part in self._regions(target, number, own, location):
                 site = Site(place, location, region, Kind(kind), size, dtype, bool(is_volatile))
                 groups.append(Accesses(site, part, 0 if region.on_chip else region.start, hint))
-        self._run.take(sorted(groups, key=lambda group: group.moments[0]), fences)
+        groups.sort(key=lambda group: group.moments[0])  # They arrive in an order of their code's addresses.
+        self._run.take(groups, fences)
         if self._run is self.threads:
             self.threads.meter.dynamic_ub = None if dynamic_ub < 0 else dynamic_ub
             far = fences["thread"][fences["value"] != 0]  # One for the block need not wait for L2.
