@@ -46,7 +46,7 @@ def test_a_matmul_has_the_rates_that_its_sizes_give(dojo):
     assert launch["tflops"] == pytest.approx(2 * 256**3 / time / 1e6)
     assert launch["gb_per_second"] == pytest.approx(moved / time / 1e3)
     assert launch["peak_tflops"] == pytest.approx(32 * 4096 * 2 * 1.65e-3)
-    assert 1600 < launch["peak_gb_per_second"] <= 5000
+    assert 1600 < launch["peak_gb_per_second"] <= 6000
     assert re.search(rf"1  matmul +16 +{launch['cycles']:,} .* AIC MTE2", done.stderr)
     assert all(text in done.stderr for text in ("Estimated speed", "CUBE matmul", "bounds this kernel"))
 

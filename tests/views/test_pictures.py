@@ -140,7 +140,7 @@ def test_insight_blames_the_line_that_waits_most_on_the_critical_path():
 
 def test_insight_suggests_a_second_buffer_when_a_pipe_waits_only_to_refill_one():
     slow_store = (
-        ("tla.copy(y, ub)", "tla.copy(y, ub)" + "; tla.pipe_barrier(tla.pipes.MTE3); tla.copy(y, ub)" * 2),
+        ("tla.copy(y, ub)", "tla.copy(y, ub)" + "; tla.pipe_barrier(tla.pipes.MTE3); tla.copy(y, ub)" * 3),
     )
     trace = traced(slow_store)
     assert insight.insight(trace).stall.lane.pipe == "MTE2"
