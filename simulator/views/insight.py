@@ -18,6 +18,7 @@ from simulator.views.words import Words, printable
 __all__ = ["Insight", "Stall", "insight", "sentences"]
 
 _NOTABLE_CONFLICT = 0.05  # of the block's time
+_LEAST_TO_BOUND = 0.25  # likewise
 
 
 class Stall(NamedTuple):
@@ -73,6 +74,8 @@ def sentences(trace: Trace, language: str = "en") -> list[str]:
 def describe(trace: Trace, found: Insight, words: Words) -> list[str]:
     bound, stall = found.bound, found.stall
     key = "insight-bound" if found.of_peak is None else "insight-bound-peak"
+    if found.busy < _LEAST_TO_BOUND:
+        key = "insight-unbound"
     lines = [words(key, core=bound.core, pipe=bound.pipe, busy=found.busy, peak=found.of_peak)]
     if stall:
         ahead = trace.lanes[stall.behind.lane]

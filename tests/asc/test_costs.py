@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from simulator.views.insight import sentences
 from tests.asc.test_matmul import CUBE_ONLY, numbers, product, start, tiling_of, workspace
 from tests.asc.test_sync import MIXED
 
@@ -77,6 +78,14 @@ def test_a_queue_costs_more_scalar_time_than_its_flags(run):
     flags = "for i in range(50):\n    asc.set_flag(E.V_MTE2)\n    asc.wait_flag(E.V_MTE2)"
     slow, fast = (running(run(body, gm=np.zeros(8, "f4"))) for body in (queue, flags))
     assert slow > 5 * fast
+
+
+def test_no_pipe_is_blamed_if_the_time_goes_to_flags_between_cores(run):
+    waiting, copying = (
+        sentences(run(body, blocks=2, on="MIX_AIV_1_0", between=np.zeros(2048, "f4")))[0]
+        for body in (HAND_OVER + "asc.sync_all()", HAND_OVER.split("asc.sync_all")[0])
+    )
+    assert waiting.startswith("No pipe bounds") and "MTE3 bounds" in copying
 
 
 def matmul_events(run, config, **fields):
