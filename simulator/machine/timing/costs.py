@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import ceil, gcd
 
 from simulator.isa.chips import Chip, Route
-from simulator.isa.dtypes import BLOCK_BYTES
+from simulator.isa.dtypes import BLOCK_BYTES, size_of
 from simulator.isa.layouts import FRACTAL_ROWS, c0_of, ceil_div, round_up
 from simulator.machine.memory.operands import Accessor
 from simulator.trace.conflicts import Conflict
@@ -14,6 +14,7 @@ ISSUE_CYCLES = 2
 LOADS = frozenset({"vload", "vgather", "mask_load", "load"})
 STORES = frozenset({"vstore", "vstore_scattered", "mask_store", "store"})
 _NO_ARITHMETIC = LOADS | STORES | {"vkeep", "vsplat"}  # masking and splatting are parts of other ops
+_SLOW_ON_HALVES = frozenset({"vexp", "vlog", "vsqrt", "vdiv", "vgather"})
 
 
 @dataclass(slots=True)
@@ -87,6 +88,12 @@ def mmad(chip: Chip, kind: str, m: int, n: int, k: int) -> Cost:
 
 def is_vector_arithmetic(name: str) -> bool:
     return name[0] == "v" and name not in _NO_ARITHMETIC
+
+
+def per_register(chip: Chip, name: str, dtype: str) -> int:
+    """Some ops take as long for each element, however many a register holds."""
+    cycles = chip.vector_cycles.get(name, 1)
+    return cycles * max(4 // size_of(dtype), 1) if name in _SLOW_ON_HALVES else cycles
 
 
 def simd(chip: Chip, executed: Mapping[str, int], operations: int, cycles: int) -> Cost:

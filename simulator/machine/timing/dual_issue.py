@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 from simulator.isa.chips import Chip
 from simulator.isa.code import Block, Op, free_values, walk
-from simulator.isa.dtypes import INTEGERS, size_of
+from simulator.isa.dtypes import INTEGERS
 from simulator.isa.modes import COMPARISONS
-from simulator.machine.timing.costs import LOADS, STORES, is_vector_arithmetic
+from simulator.machine.timing.costs import LOADS, STORES, is_vector_arithmetic, per_register
 
 _ISSUED_ALONE = frozenset(
     {"vreduce", "vreduce_groups", "vsqueeze", "vcount_before", "vpermute", "vhistogram"}
 )
 _SLOW_ON_INTEGERS = frozenset({"vadd", "vsub", "vmul", "vmul_add", "vabs", "vneg", "vrange"})
-_SLOW_ON_HALVES = frozenset({"vexp", "vlog", "vsqrt", "vdiv"})
 _QUICK_TO_CAST = frozenset({"v:f16", "v:bf16", "v:f32"})
 _LONGEST_IN_SLOT = 2  # cycles; other ops go on beside a longer one, such as `exp`
 _NO_TURNS: Mapping[int, int] = {}
@@ -110,10 +109,8 @@ class Timer:
         result = self._types[op.results[0]]
         if name == "vcast":
             return 1 if {result, self._types[op.args[0]]} <= _QUICK_TO_CAST else 2
-        if name in _SLOW_ON_HALVES:
-            return self._chip.vector_cycles[name] * max(4 // size_of(result[2:]), 1)
         is_slow = name in _SLOW_ON_INTEGERS and result[2:] in INTEGERS
-        return self._chip.vector_cycles.get(name, 1) * (1 + is_slow)
+        return per_register(self._chip, name, result[2:]) * (1 + is_slow)
 
     def _overlapped(self, cycles: float, ops: float, partial: float = 1) -> float:
         """Returns how long code holds back the code after it, which starts when the window has room."""

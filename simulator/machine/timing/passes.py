@@ -8,13 +8,12 @@ from functools import cache
 
 from simulator.isa.chips import Chip
 from simulator.isa.code import Block, Op
-from simulator.isa.dtypes import size_of
 from simulator.isa.layouts import ceil_div
+from simulator.machine.timing.costs import per_register
 from simulator.machine.timing.dual_issue import Timer
 
 FOLD = "vfold"  # a step that reduces each row to one number
 _SIMPLE = "vsimple"  # a step such as an addition
-_SLOW_ON_HALVES = frozenset({"vexp", "vlog", "vsqrt", "vdiv", "vgather"})
 _FOLD_INSTRUCTIONS = 3  # on A2: to fold a row to one repeat, to reduce that, and to spread the result
 _MOST_REMEMBERED = 256
 
@@ -79,11 +78,7 @@ class Passes:
         """`dtype` is that of the sources, and `result` that of a cast."""
         self._chip, self._types = chip, (f"v:{dtype}", f"v:{result or dtype}")
         self.steps = (f"v{function}",) if f"v{function}" in chip.vector_cycles else _steps_of(function)
-        halves = max(4 // size_of(dtype), 1)
-        rates = [
-            chip.vector_cycles.get(step, 1) * (halves if step in _SLOW_ON_HALVES else 1)
-            for step in self.steps
-        ]
+        rates = [per_register(chip, step, dtype) for step in self.steps]
         self.per_repeat = sum(rates) or 1  # if the steps come one after another
         self._known: dict[tuple[int, int, int], int] = {}
 
