@@ -4,7 +4,7 @@ Each is a list of steps. On A2, every step is an instruction that passes over al
 steps are the body of a loop on registers.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 from simulator.isa.chips import Chip
 from simulator.isa.code import Block, Op
@@ -80,16 +80,13 @@ class Passes:
         self.steps = (f"v{function}",) if f"v{function}" in chip.vector_cycles else _steps_of(function)
         rates = [per_register(chip, step, dtype) for step in self.steps]
         self.per_repeat = sum(rates) or 1  # if the steps come one after another
-        self._known: dict[tuple[int, int, int], int] = {}
+        self.cycles = lru_cache(maxsize=_MOST_REMEMBERED)(self._cycles)
 
-    def cycles(self, repeats: int, sources: int = 1, rows: int = 1) -> int:
+    def _cycles(self, repeats: int, sources: int = 1, rows: int = 1) -> int:
         """`repeats` counts those of all rows."""
-        if (found := self._known.get(key := (repeats, sources, rows))) is None:
-            if len(self._known) == _MOST_REMEMBERED:
-                self._known.clear()
-            found = self._as_loops(*key) if self._chip.registers else self._as_instructions(repeats, rows)
-            self._known[key] = found
-        return found
+        if self._chip.registers:
+            return self._as_loops(repeats, sources, rows)
+        return self._as_instructions(repeats, rows)
 
     def fused(self, repeats: int, sources: int) -> int:
         """Returns what it adds to a loop that runs anyway. `sources` are not yet in registers."""
