@@ -138,7 +138,7 @@ class Pipeline:
                 ],
             )
 
-    def _into_l0(self, cube: Issuer, steps: list[_Step]) -> list[tuple[Slot, Matrix]]:
+    def _into_l0(self, cube: Issuer, steps: tuple[_Step, ...]) -> list[tuple[Slot, Matrix]]:
         """As in the vendor's library, L1 is freed only when all factors have left it."""
         loaded = []
         for factor, tile, mx, outer, k, _ in steps:
@@ -212,9 +212,8 @@ class Pipeline:
         step = min(product.base_k, block.k_stop - block.k_start) // b.k_per_element
         self._step_cycles = m * n * step * b.stored.size // (2 * chip.macs_per_cycle["f16"])
         streams = [self._steps(cube, product, position, block) for position in range(len(product.factors))]
-        for start in range(block.k_start, block.k_stop, product.base_k):
-            used = self._into_l0(cube, [next(stream) for stream in streams])
-            k = min(product.base_k, block.k_stop - start)
+        for steps in zip(*streams, strict=True):
+            used, k = self._into_l0(cube, steps), steps[0].k
             if bias:
                 onto_bias(bias, used, k)
             elif len(used) > 2:
