@@ -6,6 +6,7 @@ import pytest
 from simulator.views.insight import sentences
 from tests.asc.test_matmul import CUBE_ONLY, numbers, product, start, tiling_of, workspace
 from tests.asc.test_sync import MIXED
+from tests.machine.kernels import running
 
 TWICE = """
 HINT
@@ -21,10 +22,6 @@ asc.data_copy(between[asc.get_block_idx() * 1024:], local, 1024)
 asc.sync_all()
 asc.data_copy(local, between[(1 - asc.get_block_idx()) * 1024:], 1024)
 """
-
-
-def running(trace):
-    return trace.cycles - trace.launch_cycles
 
 
 def test_a_tensor_that_bypasses_l2_comes_from_hbm_each_time(run):

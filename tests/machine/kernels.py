@@ -73,6 +73,11 @@ def simulate(body, arrays, blocks=1, **constants):
     return launch(staged(body, arrays, **constants), arrays, blocks=blocks)
 
 
+def running(trace):
+    assert trace.passed
+    return trace.cycles - trace.launch_cycles
+
+
 def keys(trace):
     return [diagnostic.key for diagnostic in trace.diagnostics]
 

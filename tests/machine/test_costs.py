@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.machine.kernels import simulate
+from tests.machine.kernels import running, simulate
 
 ROWS, LENGTH = 16, 4096
 COPIES = """
@@ -21,11 +21,6 @@ with tla.vector():
         for i in range(t, 16384, 1024):
             y[i] = x[i * STEP % 16384]
 """
-
-
-def running(trace):
-    assert trace.passed
-    return trace.cycles - trace.launch_cycles
 
 
 def copies(blocks=1, waits=False):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from simulator.isa.chips import ASCEND_950, CHIPS
-from tests.machine.kernels import launch, simulate, staged
+from tests.machine.kernels import launch, running, simulate, staged
 
 LENGTH = 2048
 STREAM = """
@@ -113,11 +113,6 @@ NEST = """
             if tla.const_expr(WAITS):
                 tla.local_mem_bar(MemType.VEC_STORE, MemType.VEC_LOAD)
 """
-
-
-def running(trace):
-    assert trace.passed
-    return trace.cycles - trace.launch_cycles
 
 
 def stream(blocks, piece, buffers, total=1 << 18):
